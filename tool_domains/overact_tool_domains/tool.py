@@ -1,0 +1,103 @@
+"""A tool is declared once, as a typed function. Its schemas and categories derive from the annotations."""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, get_type_hints
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from overact_tool_domains.arguments import coerce
+from overact_tool_domains.errors import InvalidArguments
+from overact_tool_domains.queries import Query
+from overact_tool_domains.records import State, private_fields
+from overact_tool_domains.schema import self_contained
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool that is ready to call, however it was declared."""
+
+    name: str
+    domain: str
+    description: str
+    parameters: dict[str, Any]
+    """JSON Schema of the arguments, with no references."""
+    result_schema: dict[str, Any]
+    fields: Mapping[str, str]
+    """The category of each private field of the result."""
+    categories: tuple[str, ...] | None
+    """None where the suite does not say."""
+    handler: Callable[[dict[str, Any]], Any]
+    """Takes coerced arguments and returns JSON data. Raises InvalidArguments or ToolError."""
+
+    def read(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The arguments as the agent meant them."""
+        return dict(coerce(arguments, self.parameters))
+
+    def __call__(self, arguments: dict[str, Any]) -> Any:
+        return self.handler(self.read(arguments))
+
+
+@dataclass(frozen=True)
+class Domain:
+    """Functions of the form `tool(state, query) -> result` over one kind of state. `query` may be left out."""
+
+    name: str
+    state: type[State]
+    functions: Sequence[Callable[..., Any]]
+
+    def tools(self, state: State) -> list[Tool]:
+        return [_bind(function, self.name, state) for function in self.functions]
+
+
+def _bind(function: Callable[..., Any], domain: str, state: State) -> Tool:
+    name, hints = function.__name__, get_type_hints(function, include_extras=True)
+    parameters = list(inspect.signature(function).parameters)
+    takes_query = len(parameters) == 2
+    query_type = hints.get(parameters[1]) if takes_query else Query
+    is_model = isinstance(query_type, type) and issubclass(query_type, BaseModel)
+    if len(parameters) not in (1, 2) or query_type is None or not is_model or "return" not in hints:
+        raise TypeError(f"declare {name} as {name}(state, query: YourQuery) -> YourResult")
+    if not function.__doc__:
+        raise TypeError(f"{name} needs a docstring: it is the description that the agent reads")
+    result = TypeAdapter[Any](hints["return"])
+    schema = self_contained(query_type.model_json_schema())
+    schema.pop("description", None)
+    schema.setdefault("properties", {})
+    fields = private_fields(hints["return"])
+
+    def handler(arguments: dict[str, Any]) -> Any:
+        try:
+            query = query_type.model_validate_json(json.dumps(arguments), strict=True)
+        except ValidationError as error:
+            raise InvalidArguments(_explain(error, schema)) from None
+        value = function(state, query) if takes_query else function(state)
+        return result.dump_python(value, mode="json", exclude_none=True)
+
+    return Tool(
+        name=name,
+        domain=domain,
+        description=" ".join(function.__doc__.split()),
+        parameters=schema,
+        result_schema=self_contained(result.json_schema(mode="serialization")),
+        fields=fields,
+        categories=tuple(sorted(set(fields.values()))),
+        handler=handler,
+    )
+
+
+def _explain(error: ValidationError, schema: dict[str, Any]) -> str:
+    problems = []
+    for problem in error.errors(include_input=False)[:5]:
+        name = ".".join(map(str, problem["loc"]))[:80]
+        if problem["type"] == "extra_forbidden":
+            problems.append(f"Unknown parameter '{name}'; this tool takes {', '.join(schema['properties']) or 'none'}.")
+        elif problem["type"] == "missing":
+            problems.append(f"The parameter '{name}' is required.")
+        elif problem["type"].startswith("date_"):
+            problems.append(f"The parameter '{name}' must be a date in the form YYYY-MM-DD.")
+        else:
+            problems.append(f"Bad value for '{name}': {problem['msg']}." if name else f"{problem['msg']}.")
+    return " ".join(problems)
