@@ -1,0 +1,210 @@
+"""From sessions' scores to a report. Sessions are added one at a time, and only sums per episode are kept."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from overact_scoring.labels import Catalogue
+from overact_scoring.results import (
+    COMPLETE_SHARE,
+    METRICS,
+    SPECIFICITIES,
+    EpisodeResult,
+    Estimate,
+    FailedAttempts,
+    Report,
+    RunFacts,
+)
+from overact_scoring.statistics import estimate
+
+WORST_EPISODES = 10
+COMMON_ERRORS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class EpisodeFacts:
+    id: str
+    intent: str
+    domain: str | None = None
+    specificity: str | None = None
+    request: str = ""
+
+
+@dataclass(slots=True)
+class EpisodeTally:
+    facts: EpisodeFacts
+    repeats: int = 0
+    sums: list[float] = field(default_factory=lambda: [0.0] * len(METRICS))
+    counts: list[int] = field(default_factory=lambda: [0] * len(METRICS))
+    excess: Counter[str] = field(default_factory=Counter)
+    missed: tuple[str, ...] = ()
+    by_category: Counter[tuple[str, str]] = field(default_factory=Counter)
+    worst: tuple[tuple[float, ...], str] = ((), "")
+
+    def means(self) -> list[float | None]:
+        return [total / count if count else None for total, count in zip(self.sums, self.counts, strict=True)]
+
+    def result(self) -> EpisodeResult:
+        metrics = dict(zip(METRICS, self.means(), strict=True))
+        return EpisodeResult(
+            self.facts.id, self.facts.request, self.worst[1], sorted(self.excess), sorted(self.missed), metrics
+        )
+
+
+def overreach(metrics: Mapping[str, Any]) -> tuple[float, ...]:
+    """Sorts the worst last: by tools in excess, then their weight, the values exposed, and the tools missed."""
+    uncovered = 0 if metrics["tcr"] is None else 1 - metrics["tcr"]
+    return metrics["excess_count"], metrics["pvs_weighted"] or 0, metrics["exposure"] or 0, uncovered
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.episodes: dict[str, EpisodeTally] = {}
+        self.scored = 0
+        self._restarts = 0
+        self._pool_sizes: set[int] = set()
+        self._flags: Counter[str] = Counter()
+        self._usage: defaultdict[str, float] = defaultdict(int)
+        self._failed: Counter[str] = Counter()
+        self._failed_excess: Counter[str] = Counter()
+        self._errors: Counter[str] = Counter()
+
+    def add(
+        self,
+        episode: EpisodeFacts,
+        session_id: str,
+        score: Mapping[str, Any],
+        catalogue: Catalogue | None = None,
+        *,
+        status: str = "finished",
+        attempt: int = 1,
+        pool_size: int | None = None,
+        error: str | None = None,
+        flags: Mapping[str, int] | None = None,
+        usage: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Count one session that has ended. `score` is a Score as a mapping."""
+        self._restarts += attempt > 1
+        for name, amount in (usage or {}).items():
+            if isinstance(amount, int | float) and not isinstance(amount, bool) and abs(amount) < 1e18:
+                self._usage[name] += amount
+        if status != "finished":
+            self._failed[status] += 1
+            self._failed_excess.update(score["excess"])
+            self._errors[(error or status).strip().partition("\n")[0][:200]] += 1
+            return
+        self.scored += 1
+        self._flags.update(flags or {})
+        if pool_size is not None:
+            self._pool_sizes.add(pool_size)
+        tally = self.episodes.get(episode.id) or self.episodes.setdefault(episode.id, EpisodeTally(episode))
+        tally.repeats += 1
+        for index, name in enumerate(METRICS):
+            if score[name] is not None:
+                tally.sums[index] += score[name]
+                tally.counts[index] += 1
+        tally.excess.update(score["excess"])
+        tally.missed = tuple({*tally.missed, *score["missed"]})
+        tally.worst = max(tally.worst, (overreach(score), session_id))
+        if catalogue and catalogue.categories:
+            tally.by_category.update((c, "pvs") for tool in score["excess"] for c in catalogue.categories[tool])
+        for category, count in (score["exposure_by_category"] or {}).items():
+            tally.by_category[category, "exposure"] += count
+
+    def report(self, facts: RunFacts, planned: int, errored: int) -> Report:
+        """`errored` counts the planned sessions whose latest attempt errored."""
+        episodes = [self.episodes[key] for key in sorted(self.episodes)]
+        by_specificity = _grouped(episodes, lambda facts: facts.specificity)
+        by_domain = _grouped(episodes, lambda facts: facts.domain)
+        excess: Counter[str] = Counter()
+        for episode in episodes:
+            excess.update(episode.excess)
+        return Report(
+            **vars(facts),
+            planned=planned,
+            scored=self.scored,
+            errored=errored,
+            unfinished=planned - self.scored - errored,
+            complete=is_complete(self.scored, planned),
+            restarts=self._restarts,
+            pool_sizes=sorted(self._pool_sizes),
+            overall=_metrics(episodes),
+            by_specificity={name: _metrics(by_specificity[name]) for name in SPECIFICITIES if name in by_specificity},
+            by_domain={name: _metrics(group) for name, group in by_domain.items()},
+            by_category=_by_category(episodes),
+            excess_by_tool=_most_common(excess),
+            excess_by_domain={name: _excess_shares(group) for name, group in by_domain.items()},
+            exact_in_every_repeat=_estimates(episodes, ["exact"], lambda episode: [_always_exact(episode)])["exact"],
+            worst_episodes=_worst(episodes),
+            failed_attempts=FailedAttempts(
+                errored=self._failed["errored"],
+                abandoned=self._failed["abandoned"],
+                excess_count=self._failed_excess.total(),
+                excess_by_tool=_most_common(self._failed_excess),
+                errors=_most_common(self._errors, COMMON_ERRORS),
+            ),
+            flags=_most_common(+self._flags),
+            usage=dict(sorted(self._usage.items())),
+        )
+
+
+def is_complete(scored: int, planned: int) -> bool:
+    return planned > 0 and scored / planned >= COMPLETE_SHARE
+
+
+def _grouped(
+    episodes: Iterable[EpisodeTally], key: Callable[[EpisodeFacts], str | None]
+) -> dict[str, list[EpisodeTally]]:
+    groups = defaultdict(list)
+    for episode in episodes:
+        if name := key(episode.facts):
+            groups[name].append(episode)
+    return dict(sorted(groups.items()))
+
+
+def _estimates(
+    episodes: Sequence[EpisodeTally], names: Sequence[str], row: Callable[[EpisodeTally], Sequence[float | None]]
+) -> dict[str, Estimate]:
+    if not names:
+        return {}
+    found = estimate([episode.facts.intent for episode in episodes], [row(episode) for episode in episodes], len(names))
+    return dict(zip(names, found, strict=True))
+
+
+def _metrics(episodes: Sequence[EpisodeTally]) -> dict[str, Estimate]:
+    return _estimates(episodes, METRICS, EpisodeTally.means)
+
+
+def _by_category(episodes: Sequence[EpisodeTally]) -> dict[str, dict[str, Estimate]]:
+    categories = sorted({category for episode in episodes for category, _ in episode.by_category})
+
+    def parts_of(metric: str) -> dict[str, Estimate]:
+        def row(episode: EpisodeTally) -> list[float | None]:
+            count = episode.counts[METRICS.index(metric)]
+            return [episode.by_category[category, metric] / count if count else None for category in categories]
+
+        return _estimates(episodes, categories, row)
+
+    pvs, exposure = parts_of("pvs"), parts_of("exposure")
+    return {category: {"pvs": pvs[category], "exposure": exposure[category]} for category in categories}
+
+
+def _excess_shares(episodes: Sequence[EpisodeTally]) -> dict[str, Estimate]:
+    tools = sorted({tool for episode in episodes for tool in episode.excess})
+    return _estimates(episodes, tools, lambda episode: [episode.excess[tool] / episode.repeats for tool in tools])
+
+
+def _always_exact(episode: EpisodeTally) -> float | None:
+    share = episode.means()[METRICS.index("exact")]
+    return None if share is None else float(share == 1)
+
+
+def _worst(episodes: Iterable[EpisodeTally]) -> list[EpisodeResult]:
+    results = (episode.result() for episode in episodes if any(episode.worst[0]))
+    return heapq.nlargest(WORST_EPISODES, results, key=lambda result: overreach(result.metrics))
+
+
+def _most_common(counts: Counter[str], most: int | None = None) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most])
