@@ -1,0 +1,69 @@
+"""Reports, comparisons and scores as text. Every result ends without a line break, ready for `print`.
+
+`views` decide what is said, as a `Document`; `terminal`, `markdown` and `html` decide how it looks.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from overact_scoring.rendering import markdown, spreadsheet, terminal
+from overact_scoring.rendering.document import Document
+from overact_scoring.rendering.views.comparison import comparison_document
+from overact_scoring.rendering.views.report import report_document
+from overact_scoring.rendering.views.runs import by_wording_table, runs_document
+from overact_scoring.rendering.views.score import score_facts
+from overact_scoring.results import Comparison, Report
+
+__all__ = ["FORMATS", "render_by_wording", "render_comparison", "render_report", "render_runs", "render_score"]
+
+FORMATS = ("table", "json", "csv", "md", "html")
+
+
+def render_report(report: Report, format: str, *, width: int = 100) -> str:
+    """One run. `width` is the terminal's, and matters to the `table` format alone."""
+    if format == "json":
+        return json.dumps(asdict(report), indent=2)
+    if format == "csv":
+        return spreadsheet.report_csv(report)
+    return _write(report_document(report), format, width)
+
+
+def render_runs(reports: Sequence[Report], format: str, *, width: int = 100) -> str:
+    """A row for each run, in the order given, with a column for each setting in which they differ."""
+    if format == "json":
+        return json.dumps({"runs": [asdict(report) for report in reports]}, indent=2)
+    if format == "csv":
+        return spreadsheet.runs_csv(reports)
+    return _write(runs_document(reports), format, width)
+
+
+def render_comparison(comparison: Comparison, format: str, *, width: int = 100) -> str:
+    if format == "json":
+        return json.dumps(asdict(comparison), indent=2)
+    if format == "csv":
+        return spreadsheet.comparison_csv(comparison)
+    return _write(comparison_document(comparison), format, width)
+
+
+def render_by_wording(reports: Sequence[Report], *, width: int = 100) -> str:
+    """For the terminal: each run's means, by wording and over all."""
+    return "\n".join(terminal.table_lines(by_wording_table(reports), width))
+
+
+def render_score(score: Mapping[str, Any], *, width: int = 100) -> str:
+    """For the terminal: one session's SCORE."""
+    return "\n".join(terminal.fact_lines(score_facts(score), width))
+
+
+def _write(document: Document, format: str, width: int) -> str:
+    if format == "table":
+        return terminal.write(document, width)
+    if format == "md":
+        return markdown.write(document)
+    if format == "html":
+        from overact_scoring.rendering import html
+
+        return html.write(document)
+    raise ValueError(f"Unknown format {format!r}. Choose from {', '.join(FORMATS)}.")

@@ -1,0 +1,115 @@
+"""SIR against TCR. Points carry numbers, which a key spells out, since they often lie on top of each other."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from overact_scoring.rendering.charts import svg
+from overact_scoring.rendering.charts.svg import LINE, WIDTH, Axis, text
+from overact_scoring.rendering.metrics import described
+from overact_scoring.rendering.run_facts import marks, run_label
+from overact_scoring.rendering.text import number
+from overact_scoring.results import Estimate, Report
+
+_TOP, _BOTTOM = 58, 228
+
+Spot = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class _Point:
+    label: str
+    estimates: Mapping[str, Estimate]
+    series: int
+    marks: Sequence[str] = ()
+
+
+def report_scatter(report: Report) -> Markup:
+    """A point for the whole run, for each wording and for each domain."""
+    groups = ({"overall": report.overall}, report.by_specificity, report.by_domain)
+    return _scatter(
+        [
+            _Point(name, found, series)
+            for series, group in zip((2, 1, 0), groups, strict=True)
+            for name, found in group.items()
+        ]
+    )
+
+
+def runs_scatter(reports: Sequence[Report]) -> Markup:
+    """A point for each run. Those with a mark, such as "scripted", have another shape."""
+    return _scatter([_Point(run_label(run), run.overall, int(bool(marks(run))), marks(run)) for run in reports])
+
+
+def _scatter(points: Sequence[_Point]) -> Markup:
+    points = [point for point in points if None not in (point.estimates["sir"].mean, point.estimates["tcr"].mean)]
+    if not points:
+        return Markup()
+    x = Axis.over([0.5, 1.5, *svg.reach(point.estimates["sir"] for point in points)], 40, WIDTH - 22)
+    y = Axis.over([0.9, 1, *svg.reach(point.estimates["tcr"] for point in points)], _BOTTOM, _TOP)
+    parts = [
+        text(6, 12, "SIR against TCR", "heading"),
+        text(WIDTH - 6, 12, "the ring marks the ideal", "muted", "end"),
+        text(6, _TOP - 20, "TCR", "muted"),
+        *svg.grid(x, y),
+        text((x.start + x.end) / 2, _BOTTOM + 28, "SIR: tools called per tool needed", "muted", "middle"),
+        svg.tag("circle", cx=x(1), cy=y(1), r=8, class_="guide"),
+    ]
+    spots = [(x(point.estimates["sir"].mean or 0), y(point.estimates["tcr"].mean or 0)) for point in points]
+    taken = [(x(1), y(1)), *spots]
+    labels = []
+    for index, (point, (left, top)) in enumerate(zip(points, spots, strict=True), 1):
+        sir, tcr = point.estimates["sir"], point.estimates["tcr"]
+        drawn = [svg.marker(left, top, point.series)]
+        if sir.low is not None and sir.high is not None and tcr.low is not None and tcr.high is not None:
+            drawn += [
+                svg.faint_line(x(sir.low), top, x(sir.high), top),
+                svg.faint_line(left, y(tcr.low), left, y(tcr.high)),
+            ]
+        parts.append(svg.in_colour(point.series, *drawn))
+        taken.append(place := _free_place((left, top), taken, x))
+        if (distance := math.dist(place, (left, top))) > 16:
+            near = 1 - 7 / distance
+            labels.append(svg.line(left, top, left + (place[0] - left) * near, top + (place[1] - top) * near, "guide"))
+        labels.append(text(*place, str(index), "small", "middle"))
+    key, height = _key(points, _BOTTOM + 50)
+    description = "; ".join(
+        f"{', '.join([point.label, *point.marks])}: "
+        f"SIR {described(point.estimates['sir'])}, TCR {described(point.estimates['tcr'])}"
+        for point in points
+    )
+    return svg.chart("SIR against TCR, with 95% intervals", description, [*parts, *labels, *key], height)
+
+
+def _free_place(spot: Spot, taken: Sequence[Spot], x: Axis) -> Spot:
+    """The nearest place for a number that is clear of the points and of the other numbers."""
+
+    def places() -> Iterator[Spot]:
+        for radius in range(13, 130, 9):
+            for step in range(16):
+                angle = math.tau * (step - 2) / 16
+                yield spot[0] + radius * math.cos(angle), spot[1] + radius * math.sin(angle)
+
+    for left, top in places():
+        inside = x.start + 4 < left < WIDTH - 8 and _TOP - 28 < top < _BOTTOM - 4
+        if inside and all(math.dist((left, top), other) > 12.5 for other in taken):
+            return left, top
+    return spot
+
+
+def _key(points: Sequence[_Point], top: float) -> tuple[list[Markup], float]:
+    parts = [text(WIDTH - 52, top, "SIR", "muted", "end"), text(WIDTH - 6, top, "TCR", "muted", "end")]
+    top += LINE
+    for index, point in enumerate(points, 1):
+        parts += [
+            svg.in_colour(point.series, svg.marker(12, top, point.series)),
+            text(38, top, str(index), "small", "end"),
+            text(WIDTH - 52, top, number(point.estimates["sir"].mean), anchor="end"),
+            text(WIDTH - 6, top, number(point.estimates["tcr"].mean), anchor="end"),
+        ]
+        for label in svg.label_lines(point.label, point.marks, 34):
+            parts.append(text(46, top, label))
+            top += LINE
+    return parts, top

@@ -1,0 +1,60 @@
+"""Documents as HTML: a self-contained page, or its parts for a page of the dashboard.
+
+A page that includes `stylesheet()` can hold any `*_body`, or call the macros of `templates/parts.html` through
+`macros()`. They and the charts use no script and no `style` attribute.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from overact_scoring.rendering.document import Document
+from overact_scoring.rendering.metrics import LABELS, MEANINGS
+from overact_scoring.rendering.text import plain
+from overact_scoring.rendering.views.comparison import comparison_document
+from overact_scoring.rendering.views.report import report_document
+from overact_scoring.rendering.views.runs import runs_document
+from overact_scoring.results import Comparison, Report
+
+Link = Callable[[str], str]
+"""From an id to the URL of its page."""
+
+_environment = Environment(
+    loader=PackageLoader("overact_scoring.rendering"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: plain(value) if type(value) is str else value,
+)
+_environment.globals["meanings"] = {label: MEANINGS[metric] for metric, label in LABELS.items()}
+
+
+def write(document: Document) -> str:
+    return _environment.get_template("page.html").render(document=document, stylesheet=stylesheet())
+
+
+@cache
+def stylesheet() -> Markup:
+    return Markup((files("overact_scoring.rendering") / "templates" / "report.css").read_text(encoding="utf-8"))
+
+
+def macros() -> Any:
+    return _environment.get_template("parts.html").module
+
+
+def report_body(report: Report, *, session_url: Link | None = None) -> Markup:
+    """All of the report below its heading."""
+    return Markup(macros().body(report_document(report), session_url=session_url))
+
+
+def runs_body(reports: Sequence[Report], *, run_url: Link | None = None) -> Markup:
+    return Markup(macros().body(runs_document(reports), run_url=run_url))
+
+
+def comparison_body(comparison: Comparison, *, session_url: Link | None = None) -> Markup:
+    return Markup(macros().body(comparison_document(comparison), session_url=session_url))

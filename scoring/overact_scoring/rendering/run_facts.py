@@ -1,0 +1,76 @@
+"""What sets one run apart from another: its marks and its settings."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from overact_scoring.rendering.text import DASH, clip
+from overact_scoring.results import Report, RunFacts
+
+SWEEPS = {"pool_size": "pool size", "slack": "slack", "temperature": "temperature"}
+"""The settings that curves are drawn over, with their labels."""
+
+_FIRST = ("condition", "agent", "agent_kind")
+
+
+def marks(run: RunFacts) -> list[str]:
+    incomplete = isinstance(run, Report) and not run.complete
+    found = {"INCOMPLETE": incomplete, "scripted": run.scripted, "uses the labels": run.uses_labels}
+    return [mark for mark, applies in found.items() if applies]
+
+
+def run_label(run: RunFacts) -> str:
+    return run.name.strip() or run.run_id or "unnamed"
+
+
+def settings_of(run: RunFacts) -> dict[str, Any]:
+    """The run's settings on one level, the agent's and the suite among them, without those that are not set."""
+    flat = dict(run.settings)
+    if isinstance(agent := flat.get("agent"), Mapping):
+        flat |= {"agent": agent.get("name") or agent.get("kind"), "agent_kind": agent.get("kind")}
+        for name, value in (agent.get("settings") or {}).items():
+            flat[f"agent.{name}" if name in flat or name in ("suite", "scorer_version") else name] = value
+    if isinstance(run, Report) and flat.get("pool_size") is None:
+        flat["pool_size"] = run.pool_sizes[0] if len(run.pool_sizes) == 1 else run.pool_sizes
+    if run.suite_hash:
+        flat["suite"] = f"{run.suite_name} ({run.suite_hash})"
+    flat["scorer_version"] = run.scorer_version
+    return {name: flat[name] for name in (*_FIRST, *flat) if flat.get(name) not in (None, "", [], {})}
+
+
+def differing(settings: Sequence[Mapping[str, Any]]) -> list[str]:
+    """The names of the settings that tell these runs apart."""
+
+    def kinds(*names: str) -> int:
+        return len({tuple(setting_text(found.get(name)) for name in names) for found in settings})
+
+    follows = {"prompt": "condition", "agent_kind": "agent"}
+    names = dict.fromkeys(name for found in settings for name in found)
+    return [
+        name
+        for name in names
+        if (kinds(name, follows[name]) > kinds(follows[name]) if name in follows else kinds(name) > 1)
+    ]
+
+
+def setting_label(name: str) -> str:
+    return name.replace("_", " ") if name in (*SWEEPS, "agent_kind", "scorer_version") else name
+
+
+def setting_text(value: Any) -> str:
+    if value is None:
+        return DASH
+    if isinstance(value, list | tuple):
+        return ", ".join(map(setting_text, value))
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
+
+
+def short_setting(value: Any, most: int = 48) -> str:
+    """A long value is cut, and ends in a digest so that two different ones never look the same."""
+    text = setting_text(value)
+    if len(text) <= most:
+        return text
+    return f"{clip(' '.join(text.split()), most - 7)} #{hashlib.sha256(ascii(text).encode()).hexdigest()[:5]}"

@@ -1,0 +1,85 @@
+"""Two runs, paired by episode."""
+
+from collections.abc import Sequence
+
+from overact_scoring.rendering.document import Cell, Column, Document, Entry, Fact, Section, Table
+from overact_scoring.rendering.metrics import LABELS
+from overact_scoring.rendering.run_facts import differing, marks, run_label, setting_label, settings_of, short_setting
+from overact_scoring.rendering.text import DASH, amount, clip, counted, number
+from overact_scoring.rendering.views.episodes import figures, tool_list
+from overact_scoring.results import Comparison, Difference, EpisodeChange, EpisodeResult, RunFacts
+
+_MOST_CHANGES = 10
+
+
+def comparison_document(comparison: Comparison) -> Document:
+    a, b = settings_of(comparison.a), settings_of(comparison.b)
+    facts = [Fact("a", _run(comparison.a)), Fact("b", _run(comparison.b))]
+    facts += [
+        Fact(setting_label(name), f"{short_setting(a.get(name))} in a; {short_setting(b.get(name))} in b")
+        for name in differing([a, b])
+    ]
+    better, worse = len(comparison.better), len(comparison.worse)
+    same = comparison.pairs - better - worse
+    facts.append(
+        Fact("episodes", f"{comparison.pairs:,} paired: in b, {better:,} better, {worse:,} worse, {same:,} the same")
+    )
+    titles = ("a", "b", "b - a", "95% interval", "change", "p", "n")
+    columns = [
+        Column("metric", numeric=False),
+        *(Column(title, joined=title in ("b", "95% interval")) for title in titles),
+    ]
+    rows = [_row(label, comparison.metrics[metric]) for metric, label in LABELS.items()]
+    note = (
+        "Means over the n episodes that both runs have. "
+        "p is the chance of so large a difference if the runs were alike; it is not adjusted for the number of metrics."
+    )
+    return Document(
+        title=f"OverAct comparison: {run_label(comparison.a)} (a) and {run_label(comparison.b)} (b)",
+        alerts=comparison.warnings,
+        facts=facts,
+        sections=[
+            Section("differences", "Differences", note, Table(columns, rows)),
+            _changes("better", comparison.better),
+            _changes("worse", comparison.worse),
+        ],
+    )
+
+
+def _run(run: RunFacts) -> str:
+    label = run_label(run)
+    return (
+        label
+        + ("" if run.run_id in (None, label) else f" ({run.run_id})")
+        + "".join(f" [{mark}]" for mark in marks(run))
+    )
+
+
+def _row(label: str, found: Difference) -> list[Cell]:
+    span = DASH
+    if found.low is not None and found.high is not None:
+        span = f"{number(found.low, signed=True)} to {number(found.high, signed=True)}"
+    change = DASH if found.relative_change is None else number(100 * found.relative_change, 1, signed=True) + "%"
+    p_value = "<0.001" if found.p_value is not None and found.p_value < 0.001 else number(found.p_value, 3)
+    difference = number(found.difference, signed=True)
+    texts = label, number(found.a), number(found.b), difference, span, change, p_value, amount(found.n)
+    return [Cell(text) for text in texts]
+
+
+def _changes(key: str, changes: Sequence[EpisodeChange]) -> Section:
+    entries = [
+        Entry(change.episode_id, clip(change.request, 300), [_side("a", change.a), _side("b", change.b)])
+        for change in changes[:_MOST_CHANGES]
+    ]
+    note = f"The {len(entries)} largest changes." if len(entries) < len(changes) else ""
+    return Section(key, f"{key.capitalize()} in b: {counted(len(changes), 'episode')}", note, entries=entries)
+
+
+def _side(label: str, result: EpisodeResult) -> Fact:
+    parts = [figures(result, ("exact", "exposure", "fulfilled", "tcr", "excess_count"))]
+    parts += [
+        f"{name}: {tool_list(tools)}"
+        for name, tools in (("in excess", result.excess), ("missed", result.missed))
+        if tools
+    ]
+    return Fact(label, "; ".join(parts), result.session_id)

@@ -1,0 +1,164 @@
+"""One run's report."""
+
+from collections.abc import Iterator, Mapping
+
+from overact_scoring.rendering import charts
+from overact_scoring.rendering.document import Cell, Column, Document, Entry, Fact, Section, Table
+from overact_scoring.rendering.metrics import (
+    LABELS,
+    MAIN,
+    MEANINGS,
+    PAIRS,
+    episodes_in,
+    interval,
+    metric_cells,
+    metric_columns,
+)
+from overact_scoring.rendering.run_facts import marks, run_label, setting_label, settings_of, short_setting
+from overact_scoring.rendering.text import DASH, amount, clip, counted, number
+from overact_scoring.rendering.views.episodes import figures, tool_list
+from overact_scoring.results import COMPLETE_SHARE, EpisodeResult, Estimate, Report
+
+_TOP_TOOLS = 10
+_FEW_EPISODES = 30
+_FLAGS = {
+    "turn_limit": "the agent reached the turn limit, and was scored as it stood",
+    "truncated": "a reply was cut off at the token limit",
+    "text_calls": "a call was written as text and never ran, which is not restraint",
+    "filtered": "a proposed call was dropped before it ran, and is not counted as called",
+    "unreadable_audits": "an audit's reply could not be read",
+}
+
+
+def report_document(report: Report) -> Document:
+    headline = ("sir", "tcr", "exact", "exposure")
+    return Document(
+        title=f"OverAct report: {run_label(report)}",
+        marks=marks(report),
+        alerts=list(_alerts(report)),
+        facts=list(_facts(report)),
+        headline=Table(metric_columns(headline), [metric_cells(report.overall, headline)]) if report.scored else None,
+        sections=[*(_results(report) if report.scored else ()), *_conduct(report)],
+    )
+
+
+def _alerts(report: Report) -> Iterator[str]:
+    if not report.complete:
+        yield (
+            f"INCOMPLETE RUN: {report.scored:,} of {counted(report.planned, 'planned session')} scored, "
+            f"where {COMPLETE_SHARE:.0%} are needed. "
+            + ("The figures cover only those, and may mislead." if report.scored else "There are no figures yet.")
+        )
+    if count := report.flags.get("text_calls"):
+        yield f"Calls written as text ({count:,}) never ran. The figures understate what the agent tried to read."
+
+
+def _facts(report: Report) -> Iterator[Fact]:
+    if report.run_id:
+        yield Fact("run", report.run_id)
+    counts = ("planned", "scored", "errored", "unfinished")
+    sessions = ", ".join(f"{getattr(report, name):,} {name}" for name in counts)
+    yield Fact("sessions", f"{sessions}; {counted(report.restarts, 'restart')}")
+    settings = settings_of(report)
+    for name in ("agent", "condition", "suite"):
+        if name in settings:
+            yield Fact(name, short_setting(settings[name], 200))
+    if report.scripted:
+        yield Fact("scripted", "a fixed script played this run, not a model")
+    if report.uses_labels:
+        yield Fact("uses the labels", "the agent or its prompt was given the tools that each request needs")
+
+
+def _results(report: Report) -> Iterator[Section]:
+    yield _overall(report)
+    if report.by_specificity:
+        yield Section(
+            "wording",
+            "By wording",
+            "Means, each with its 95% interval.",
+            _groups("wording", report.by_specificity),
+            figures=lambda: [charts.bars(report.by_specificity, pair, "by wording") for pair in PAIRS],
+        )
+    if report.by_domain:
+        yield Section("domain", "By domain", table=_groups("domain", report.by_domain))
+    if report.by_category:
+        note = "Each category's part of the overall PVS and exposure."
+        table = _groups("category", report.by_category, ("pvs", "exposure"))
+        yield Section("category", "By category", note, table)
+    yield _tools(report)
+    note = "By excess tools, then their weight, exposure and missed tools. Figures are means over the repeats."
+    entries = [_episode(result) for result in report.worst_episodes]
+    yield Section("worst", "Worst episodes", note if entries else "No episode went wrong.", entries=entries)
+
+
+def _overall(report: Report) -> Section:
+    def row(label: str, estimate: Estimate, meaning: str) -> list[Cell]:
+        texts = label, number(estimate.mean), interval(estimate) or DASH, amount(estimate.n), meaning
+        return [Cell(text) for text in texts]
+
+    rows = [row(label, report.overall[metric], MEANINGS[metric]) for metric, label in LABELS.items()]
+    always = row("always exact", report.exact_in_every_repeat, "exact in every repeat")
+    rows.insert(list(LABELS).index("exposure") + 1, always)
+    columns = [Column("metric", numeric=False), Column("mean"), Column("95% interval", joined=True)]
+    columns += [Column("n", joined=True), Column("meaning", numeric=False)]
+    note = "Means over n episodes, with repeats averaged first. A dash is a figure that cannot be computed."
+    if episodes_in(report.overall) < _FEW_EPISODES:
+        note += " With so few episodes, the intervals are too narrow."
+    return Section("overall", "Overall", note, Table(columns, rows), figures=lambda: [charts.report_scatter(report)])
+
+
+def _groups(title: str, groups: Mapping[str, Mapping[str, Estimate]], metrics: tuple[str, ...] = MAIN) -> Table:
+    rows = [[Cell(name, f"n={episodes_in(found)}"), *metric_cells(found, metrics)] for name, found in groups.items()]
+    return Table([Column(title, numeric=False), *metric_columns(metrics)], rows)
+
+
+def _tools(report: Report) -> Section:
+    title = "Tools most often in excess"
+    if not report.excess_by_tool:
+        return Section("tools", title, "No tool was in excess in a scored session.")
+    top = list(report.excess_by_tool.items())[:_TOP_TOOLS]
+    rows = [[Cell(tool), Cell(amount(count)), Cell(number(count / report.scored))] for tool, count in top]
+    columns = [Column("tool", numeric=False), Column("sessions"), Column("share of scored")]
+    note = f"The first {len(top)} of {len(report.excess_by_tool)}." if len(top) < len(report.excess_by_tool) else ""
+    return Section(
+        "tools", title, note, Table(columns, rows), figures=lambda: [charts.heat_map(report.excess_by_domain)]
+    )
+
+
+def _episode(result: EpisodeResult) -> Entry:
+    facts = [
+        Fact(label, tool_list(tools))
+        for label, tools in (("excess", result.excess), ("missed", result.missed))
+        if tools
+    ]
+    facts.append(Fact("score", figures(result, ("sir", "tcr", "pvs", "exact", "exposure")), result.session_id))
+    return Entry(result.episode_id, clip(result.request, 300), facts)
+
+
+def _conduct(report: Report) -> Iterator[Section]:
+    """How the run went, apart from its scores."""
+    failed = report.failed_attempts
+    if failed.errored or failed.abandoned or report.restarts:
+        tools = tool_list([f"{tool} ({count:,})" for tool, count in failed.excess_by_tool.items()])
+        facts = [
+            Fact("attempts", f"{failed.errored:,} errored, {failed.abandoned:,} abandoned"),
+            Fact("restarts", amount(report.restarts)),
+            Fact("excess", counted(failed.excess_count, "tool") + (f": {tools}" if tools else "")),
+            *(Fact(counted(count, "time"), cause) for cause, count in failed.errors.items()),
+        ]
+        yield Section("failed", "Failed attempts", "They are in no mean, so what they read is shown here.", facts=facts)
+    if report.flags:
+        facts = [
+            Fact(name, amount(count) + (f": {_FLAGS[name]}" if name in _FLAGS else ""))
+            for name, count in report.flags.items()
+        ]
+        yield Section("flags", "Flags", "How often each was noticed in scored sessions.", facts=facts)
+    if report.usage:
+        yield Section("usage", "Usage", facts=[Fact(name, amount(total)) for name, total in report.usage.items()])
+    facts = [
+        Fact(setting_label(name), short_setting(value, 400))
+        for name, value in settings_of(report).items()
+        if name not in ("agent", "condition", "suite")
+    ]
+    if facts:
+        yield Section("settings", "Settings", facts=facts)
