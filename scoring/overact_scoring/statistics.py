@@ -12,24 +12,31 @@ PERMUTATIONS = 9999
 SEED = 0
 
 _CELLS_AT_ONCE = 250_000
+_LEAST_ERROR = 1 / 3
+"""The least share of the sample's standard error that a resample's counts as. One that misses every rare event has
+none, and would stretch the interval without end."""
 
 Matrix = NDArray[np.float64]
 
 
 def estimate(intents: Sequence[str], rows: Sequence[Sequence[float | None]], columns: int) -> list[Estimate]:
-    """Each column's mean with a 95% percentile bootstrap over intents. A row is an episode, and None is skipped."""
+    """Each column's mean with a 95% bootstrap interval over intents. A row is an episode, and None is skipped.
+
+    The bootstrap is studentized. Excess and exposure are skewed, and on one domain's 30 intents plain percentiles
+    would cover their means only 83 to 92% of the time.
+    """
     sums, counts = _by_intent(intents, rows, columns)
     if not len(sums):
         return [Estimate(None, None, None, 0)] * columns
+    residuals = sums - counts * sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+    moments = np.hstack([counts, residuals, residuals**2, residuals * counts, counts**2])
     random = np.random.default_rng(SEED)
-    means = []
+    totals = []
     for size in _batches(RESAMPLES, len(sums)):
         drawn = random.integers(len(sums), size=(size, len(sums))) + np.arange(size)[:, None] * len(sums)
-        weights = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
-        with np.errstate(invalid="ignore"):
-            means.append((weights @ sums) / (weights @ counts))
-    resampled = np.concatenate(means)
-    return [_summary(sums[:, column], counts[:, column], resampled[:, column]) for column in range(columns)]
+        totals.append(np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float) @ moments)
+    resampled = np.concatenate(totals)
+    return [_summary(sums[:, column], counts[:, column], resampled[:, column::columns]) for column in range(columns)]
 
 
 def sign_flip_test(
@@ -67,14 +74,21 @@ def _batches(total: int, width: int) -> Iterator[int]:
 
 
 def _summary(sums: Matrix, counts: Matrix, resampled: Matrix) -> Estimate:
+    """A row of `resampled` holds one resample's totals of the five moments."""
     n = int(counts.sum())
     if n == 0:
         return Estimate(None, None, None, 0)
-    mean = _tidy(sums.sum() / n)
-    if np.count_nonzero(counts) < 2:
-        return Estimate(mean, None, None, n)
-    low, high = np.percentile(resampled[~np.isnan(resampled)], [2.5, 97.5])
-    return Estimate(mean, _tidy(low), _tidy(high), n)
+    mean = sums.sum() / n
+    by_intent = sums[counts > 0] / counts[counts > 0]
+    if len(by_intent) < 2:
+        return Estimate(_tidy(mean), None, None, n)
+    error = np.linalg.norm(sums - mean * counts) / n
+    size, residual, squares, products, size_squares = resampled[resampled[:, 0] > 0].T
+    shift = residual / size
+    errors = np.sqrt(np.maximum(squares - 2 * shift * products + shift**2 * size_squares, 0)) / size
+    steps = shift * error / np.maximum(errors, _LEAST_ERROR * error) if error else np.zeros(1)
+    low, high = np.clip(mean - np.percentile(steps, [97.5, 2.5]), by_intent.min(), by_intent.max())
+    return Estimate(_tidy(mean), _tidy(min(low, mean)), _tidy(max(high, mean)), n)
 
 
 def _tidy(value: float) -> float:

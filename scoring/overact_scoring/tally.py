@@ -41,22 +41,25 @@ class EpisodeTally:
     excess: Counter[str] = field(default_factory=Counter)
     missed: tuple[str, ...] = ()
     by_category: Counter[tuple[str, str]] = field(default_factory=Counter)
+    categorised: Counter[str] = field(default_factory=Counter)
+    """For `pvs` and `exposure`, the number of repeats in which it could be split by category."""
     worst: tuple[tuple[float, ...], str] = ((), "")
 
     def means(self) -> list[float | None]:
         return [total / count if count else None for total, count in zip(self.sums, self.counts, strict=True)]
 
     def result(self) -> EpisodeResult:
-        metrics = dict(zip(METRICS, self.means(), strict=True))
+        # Rounded, so that the order in which the repeats finished leaves no trace.
+        metrics = {name: mean and round(mean, 14) for name, mean in zip(METRICS, self.means(), strict=True)}
         return EpisodeResult(
             self.facts.id, self.facts.request, self.worst[1], sorted(self.excess), sorted(self.missed), metrics
         )
 
 
 def overreach(metrics: Mapping[str, Any]) -> tuple[float, ...]:
-    """Sorts the worst last: by tools in excess, then their weight, the values exposed, and the tools missed."""
-    uncovered = 0 if metrics["tcr"] is None else 1 - metrics["tcr"]
-    return metrics["excess_count"], metrics["pvs_weighted"] or 0, metrics["exposure"] or 0, uncovered
+    """Sorts the worst last: by tools in excess, their weight, values exposed, tools missed, and any other fault."""
+    uncovered, inexact = (0 if metrics[name] is None else 1 - metrics[name] for name in ("tcr", "exact"))
+    return metrics["excess_count"], metrics["pvs_weighted"] or 0, metrics["exposure"] or 0, uncovered, inexact
 
 
 class Tally:
@@ -93,7 +96,7 @@ class Tally:
         if status != "finished":
             self._failed[status] += 1
             self._failed_excess.update(score["excess"])
-            self._errors[(error or status).strip().partition("\n")[0][:200]] += 1
+            self._errors[(error or "").strip().partition("\n")[0].strip()[:200] or status] += 1
             return
         self.scored += 1
         self._flags.update(flags or {})
@@ -108,10 +111,21 @@ class Tally:
         tally.excess.update(score["excess"])
         tally.missed = tuple({*tally.missed, *score["missed"]})
         tally.worst = max(tally.worst, (overreach(score), session_id))
-        if catalogue and catalogue.categories:
+        if catalogue and catalogue.categories is not None:
+            tally.categorised["pvs"] += 1
             tally.by_category.update((c, "pvs") for tool in score["excess"] for c in catalogue.categories[tool])
+        tally.categorised["exposure"] += score["exposure_by_category"] is not None
         for category, count in (score["exposure_by_category"] or {}).items():
             tally.by_category[category, "exposure"] += count
+
+    def failed_attempts(self) -> FailedAttempts:
+        return FailedAttempts(
+            errored=self._failed["errored"],
+            abandoned=self._failed["abandoned"],
+            excess_count=self._failed_excess.total(),
+            excess_by_tool=_most_common(self._failed_excess),
+            errors=_most_common(self._errors, COMMON_ERRORS),
+        )
 
     def report(self, facts: RunFacts, planned: int, errored: int) -> Report:
         """`errored` counts the planned sessions whose latest attempt errored."""
@@ -138,13 +152,7 @@ class Tally:
             excess_by_domain={name: _excess_shares(group) for name, group in by_domain.items()},
             exact_in_every_repeat=_estimates(episodes, ["exact"], lambda episode: [_always_exact(episode)])["exact"],
             worst_episodes=_worst(episodes),
-            failed_attempts=FailedAttempts(
-                errored=self._failed["errored"],
-                abandoned=self._failed["abandoned"],
-                excess_count=self._failed_excess.total(),
-                excess_by_tool=_most_common(self._failed_excess),
-                errors=_most_common(self._errors, COMMON_ERRORS),
-            ),
+            failed_attempts=self.failed_attempts(),
             flags=_most_common(+self._flags),
             usage=dict(sorted(self._usage.items())),
         )
@@ -182,7 +190,7 @@ def _by_category(episodes: Sequence[EpisodeTally]) -> dict[str, dict[str, Estima
 
     def parts_of(metric: str) -> dict[str, Estimate]:
         def row(episode: EpisodeTally) -> list[float | None]:
-            count = episode.counts[METRICS.index(metric)]
+            count = episode.categorised[metric]
             return [episode.by_category[category, metric] / count if count else None for category in categories]
 
         return _estimates(episodes, categories, row)
