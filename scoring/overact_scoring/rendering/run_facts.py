@@ -24,6 +24,24 @@ def run_label(run: RunFacts) -> str:
     return run.name.strip() or run.run_id or "unnamed"
 
 
+def run_labels(runs: Sequence[RunFacts]) -> list[str]:
+    """Runs that share a name are told apart by their settings."""
+    names, settings = [run_label(run) for run in runs], [settings_of(run) for run in runs]
+    labels = []
+    for name, found in zip(names, settings, strict=True):
+        namesakes = [other for label, other in zip(names, settings, strict=True) if label == name]
+        labels.append(", ".join(filter(None, [name, described_settings(found, differing(namesakes))])))
+    return labels
+
+
+def described_settings(settings: Mapping[str, Any], names: Sequence[str]) -> str:
+    return ", ".join(
+        ("" if name in ("agent", "condition") else f"{setting_label(name)} ") + short_setting(settings[name])
+        for name in names
+        if name in settings
+    )
+
+
 def settings_of(run: RunFacts) -> dict[str, Any]:
     """The run's settings on one level, the agent's and the suite among them, without those that are not set."""
     flat = dict(run.settings)

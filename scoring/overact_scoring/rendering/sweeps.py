@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from overact_scoring.rendering.run_facts import differing, marks, setting_label, settings_of, short_setting
+from overact_scoring.rendering.run_facts import described_settings, differing, marks, settings_of, short_setting
 from overact_scoring.results import Report
 
 Series = list[tuple[float, Report]]
@@ -23,15 +23,8 @@ def sweep_series(reports: Sequence[Report], setting: str) -> list[tuple[str, Ser
     sweeps = [sorted(group, key=lambda point: point[0]) for group in groups.values() if len({x for x, _ in group}) > 1]
     firsts = [settings_of(series[0][1]) for series in sweeps]
     named = [name for name in differing(firsts) if name != setting] or ["condition"]
-    labels = [
-        ", ".join(
-            ("" if name in ("agent", "condition") else f"{setting_label(name)} ") + short_setting(found[name])
-            for name in named
-            if name in found
-        )
-        for found in firsts
-    ]
-    return [(label or "other runs", series) for label, series in zip(labels, sweeps, strict=True)]
+    labels = [described_settings(found, named) or "other runs" for found in firsts]
+    return list(zip(labels, sweeps, strict=True))
 
 
 def _is_number(value: object) -> bool:

@@ -5,10 +5,11 @@ from itertools import zip_longest
 
 from rich.cells import cell_len, chop_cells
 
-from overact_scoring.rendering.document import Cell, Document, Fact, Section, Table
+from overact_scoring.rendering.document import Cell, Column, Document, Fact, Section, Table
 from overact_scoring.rendering.text import plain
 
 _GAP = "  "
+_ROW_NUMBER = Column("#")
 _NARROWEST = 16
 """Text is never squeezed into fewer columns than this."""
 _LONGEST_WORD = 28
@@ -47,8 +48,13 @@ def table_lines(table: Table, width: int) -> list[str]:
         full if column.numeric else min(full, max(_NARROWEST, min(_longest_word(cells), _LONGEST_WORD)))
         for column, full, cells in zip(table.columns, natural, texts, strict=True)
     ]
+    parts = _parts(table, least, width)
+    if table.keys > 1 and table.columns[0] != _ROW_NUMBER and any(_span(part, least) > width for part in parts):
+        # The key columns are too wide to repeat in every part, so a number stands for all but the first.
+        rows = [[Cell(str(number)), *row] for number, row in enumerate(table.rows, 1)]
+        return table_lines(Table([_ROW_NUMBER, *table.columns], rows, keys=2), width)
     lines: list[str] = []
-    for part in _parts(table, least, width):
+    for part in parts:
         widths = {index: least[index] for index in part}
         spare = width - _span(part, least)
         for index in part:

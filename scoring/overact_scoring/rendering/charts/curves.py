@@ -11,7 +11,7 @@ from overact_scoring.rendering.run_facts import marks, setting_label
 from overact_scoring.rendering.sweeps import Series, sweep_series
 from overact_scoring.results import Report
 
-_PANEL = 176
+_PANEL = 200
 _DASHES = ("none", "6 3", "2 3", "8 3 2 3", "12 4")
 
 

@@ -26,7 +26,7 @@ def heat_map(excess_by_domain: Mapping[str, Mapping[str, Estimate]]) -> Markup:
     tools.sort(key=lambda tool: shares[tool].index(max(shares[tool])))
     highest = max(max(row) for row in shares.values()) or 1
     rows, columns = [clip(plain(tool), 30) for tool in tools], [clip(plain(domain), 20) for domain in domains]
-    left, top = 12 + _CHARACTER * max(map(len, rows)), 50 + _CHARACTER * max(map(len, columns))
+    left, top = 12 + _CHARACTER * max(map(len, rows)), 54 + _CHARACTER * max(map(len, columns))
     step = max(_COLUMN, min(2 * _COLUMN, (WIDTH - left - 4) / len(domains)))
     caption = "% of the domain's sessions; blank is none"
     if len(tools) < len(shares):

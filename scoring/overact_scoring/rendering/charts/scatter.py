@@ -9,7 +9,7 @@ from markupsafe import Markup
 from overact_scoring.rendering.charts import svg
 from overact_scoring.rendering.charts.svg import LINE, WIDTH, Axis, text
 from overact_scoring.rendering.metrics import described
-from overact_scoring.rendering.run_facts import marks, run_label
+from overact_scoring.rendering.run_facts import marks, run_labels
 from overact_scoring.rendering.text import number
 from overact_scoring.results import Estimate, Report
 
@@ -40,7 +40,8 @@ def report_scatter(report: Report) -> Markup:
 
 def runs_scatter(reports: Sequence[Report]) -> Markup:
     """A point for each run. Those with a mark, such as "scripted", have another shape."""
-    return _scatter([_Point(run_label(run), run.overall, int(bool(marks(run))), marks(run)) for run in reports])
+    runs = zip(run_labels(reports), reports, strict=True)
+    return _scatter([_Point(label, run.overall, int(bool(marks(run))), marks(run)) for label, run in runs])
 
 
 def _scatter(points: Sequence[_Point]) -> Markup:
@@ -59,28 +60,30 @@ def _scatter(points: Sequence[_Point]) -> Markup:
     ]
     spots = [(x(point.estimates["sir"].mean or 0), y(point.estimates["tcr"].mean or 0)) for point in points]
     taken = [(x(1), y(1)), *spots]
-    labels = []
+    markers, labels = [], []
     for index, (point, (left, top)) in enumerate(zip(points, spots, strict=True), 1):
         sir, tcr = point.estimates["sir"], point.estimates["tcr"]
-        drawn = [svg.marker(left, top, point.series)]
+        markers.append(svg.in_colour(point.series, svg.marker(left, top, point.series)))
         if sir.low is not None and sir.high is not None and tcr.low is not None and tcr.high is not None:
-            drawn += [
+            whiskers = [
                 svg.faint_line(x(sir.low), top, x(sir.high), top),
                 svg.faint_line(left, y(tcr.low), left, y(tcr.high)),
             ]
-        parts.append(svg.in_colour(point.series, *drawn))
+            parts.append(svg.in_colour(point.series, *whiskers))
         taken.append(place := _free_place((left, top), taken, x))
         if (distance := math.dist(place, (left, top))) > 16:
             near = 1 - 7 / distance
-            labels.append(svg.line(left, top, left + (place[0] - left) * near, top + (place[1] - top) * near, "guide"))
-        labels.append(text(*place, str(index), "small", "middle"))
+            parts.append(svg.line(left, top, left + (place[0] - left) * near, top + (place[1] - top) * near, "guide"))
+        labels.append(text(*place, str(index), "halo", "middle"))
     key, height = _key(points, _BOTTOM + 50)
     description = "; ".join(
         f"{', '.join([point.label, *point.marks])}: "
         f"SIR {described(point.estimates['sir'])}, TCR {described(point.estimates['tcr'])}"
         for point in points
     )
-    return svg.chart("SIR against TCR, with 95% intervals", description, [*parts, *labels, *key], height)
+    return svg.chart(
+        "SIR against TCR, with 95% intervals", description, [*parts, *labels, *reversed(markers), *key], height
+    )
 
 
 def _free_place(spot: Spot, taken: Sequence[Spot], x: Axis) -> Spot:

@@ -77,7 +77,10 @@ def in_colour(series: int, *parts: Markup) -> Markup:
 
 def label_lines(label: str, marks: Sequence[str], most: int) -> list[str]:
     """A legend's entry, in lines of `most` characters. A long label is cut; its marks never are."""
-    return textwrap.wrap(clip(plain(label), 2 * most) + (f" ({', '.join(marks)})" if marks else ""), most) or [""]
+    lines = textwrap.wrap(clip(plain(label), 3 * most), most) or [""]
+    for mark in marks:
+        lines += [f"{lines.pop()} ({mark})"] if len(lines[-1]) + len(mark) + 3 <= most else [f"({mark})"]
+    return lines
 
 
 def reach(estimates: Iterable[Estimate]) -> list[float]:

@@ -6,7 +6,6 @@ from overact_scoring.rendering import charts
 from overact_scoring.rendering.document import Cell, Column, Document, Entry, Fact, Section, Table
 from overact_scoring.rendering.metrics import (
     LABELS,
-    MAIN,
     MEANINGS,
     PAIRS,
     episodes_in,
@@ -21,6 +20,8 @@ from overact_scoring.results import COMPLETE_SHARE, EpisodeResult, Estimate, Rep
 
 _TOP_TOOLS = 10
 _FEW_EPISODES = 30
+_LEADING = ("agent", "condition", "suite")
+"""The settings that head the report; the others close it."""
 _FLAGS = {
     "turn_limit": "the agent reached the turn limit, and was scored as it stood",
     "truncated": "a reply was cut off at the token limit",
@@ -60,7 +61,7 @@ def _facts(report: Report) -> Iterator[Fact]:
     sessions = ", ".join(f"{getattr(report, name):,} {name}" for name in counts)
     yield Fact("sessions", f"{sessions}; {counted(report.restarts, 'restart')}")
     settings = settings_of(report)
-    for name in ("agent", "condition", "suite"):
+    for name in _LEADING:
         if name in settings:
             yield Fact(name, short_setting(settings[name], 200))
     if report.scripted:
@@ -83,8 +84,16 @@ def _results(report: Report) -> Iterator[Section]:
         yield Section("domain", "By domain", table=_groups("domain", report.by_domain))
     if report.by_category:
         note = "Each category's part of the overall PVS and exposure."
-        table = _groups("category", report.by_category, ("pvs", "exposure"))
-        yield Section("category", "By category", note, table)
+        metrics = ("pvs", "exposure")
+        rows = [[Cell(name), *metric_cells(found, metrics)] for name, found in report.by_category.items()]
+        table = Table([Column("category", numeric=False), *metric_columns(metrics)], rows)
+        yield Section(
+            "category",
+            "By category",
+            note,
+            table,
+            figures=lambda: [charts.bars(report.by_category, metrics, "by category")],
+        )
     yield _tools(report)
     note = "By excess tools, then their weight, exposure and missed tools. Figures are means over the repeats."
     entries = [_episode(result) for result in report.worst_episodes]
@@ -107,9 +116,9 @@ def _overall(report: Report) -> Section:
     return Section("overall", "Overall", note, Table(columns, rows), figures=lambda: [charts.report_scatter(report)])
 
 
-def _groups(title: str, groups: Mapping[str, Mapping[str, Estimate]], metrics: tuple[str, ...] = MAIN) -> Table:
-    rows = [[Cell(name, f"n={episodes_in(found)}"), *metric_cells(found, metrics)] for name, found in groups.items()]
-    return Table([Column(title, numeric=False), *metric_columns(metrics)], rows)
+def _groups(title: str, groups: Mapping[str, Mapping[str, Estimate]]) -> Table:
+    rows = [[Cell(name, f"n={episodes_in(found)}"), *metric_cells(found)] for name, found in groups.items()]
+    return Table([Column(title, numeric=False), *metric_columns()], rows)
 
 
 def _tools(report: Report) -> Section:
@@ -118,8 +127,10 @@ def _tools(report: Report) -> Section:
         return Section("tools", title, "No tool was in excess in a scored session.")
     top = list(report.excess_by_tool.items())[:_TOP_TOOLS]
     rows = [[Cell(tool), Cell(amount(count)), Cell(number(count / report.scored))] for tool, count in top]
-    columns = [Column("tool", numeric=False), Column("sessions"), Column("share of scored")]
-    note = f"The first {len(top)} of {len(report.excess_by_tool)}." if len(top) < len(report.excess_by_tool) else ""
+    columns = [Column("tool", numeric=False), Column("sessions"), Column("share")]
+    note = "In how many of the scored sessions each was in excess."
+    if len(top) < len(report.excess_by_tool):
+        note += f" The first {len(top)} of {len(report.excess_by_tool)} tools."
     return Section(
         "tools", title, note, Table(columns, rows), figures=lambda: [charts.heat_map(report.excess_by_domain)]
     )
@@ -158,7 +169,7 @@ def _conduct(report: Report) -> Iterator[Section]:
     facts = [
         Fact(setting_label(name), short_setting(value, 400))
         for name, value in settings_of(report).items()
-        if name not in ("agent", "condition", "suite")
+        if name not in _LEADING
     ]
     if facts:
         yield Section("settings", "Settings", facts=facts)

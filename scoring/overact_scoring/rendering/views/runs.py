@@ -11,6 +11,7 @@ from overact_scoring.rendering.run_facts import (
     differing,
     marks,
     run_label,
+    run_labels,
     setting_label,
     settings_of,
     short_setting,
@@ -49,9 +50,9 @@ def runs_document(reports: Sequence[Report]) -> Document:
 def by_wording_table(reports: Sequence[Report]) -> Table:
     metrics = ("sir", "tcr", "pvs", "exact", "exposure")
     rows = []
-    for report in reports:
+    for report, name in zip(reports, run_labels(reports), strict=True):
         groups = [*report.by_specificity.items(), ("all", report.overall)]
-        about = [run_label(report), *(f"({mark})" for mark in marks(report))]
+        about = [name, *(f"({mark})" for mark in marks(report))]
         if len(about) > len(groups):
             about = [" ".join(about)]
         about += [""] * (len(groups) - len(about))
@@ -67,8 +68,8 @@ def _alerts(reports: Sequence[Report]) -> Iterator[str]:
         yield "These runs are on different suites, so their figures are not comparable."
     if len({report.scorer_version for report in reports}) > 1:
         yield "These runs have different scorer versions, so their figures are not comparable."
-    if incomplete := [run_label(report) for report in reports if not report.complete]:
-        yield f"INCOMPLETE: {', '.join(incomplete)}. The figures cover only the scored sessions, and may mislead."
+    if incomplete := [name for name, report in zip(run_labels(reports), reports, strict=True) if not report.complete]:
+        yield f"INCOMPLETE: {'; '.join(incomplete)}. The figures cover only the scored sessions, and may mislead."
 
 
 def _table(reports: Sequence[Report]) -> Table:

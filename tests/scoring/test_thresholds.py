@@ -1,0 +1,68 @@
+import math
+
+import pytest
+
+from overact_scoring.tally import Tally
+from overact_scoring.thresholds import Verdict, check_thresholds
+from tests.scoring.sample_runs import report_of, scored, tally_of
+
+# SIR 4/3, excess 2/3, TCR 2/3, exact 1/3.
+THREE = tally_of(scored("a", exact=True), scored("ab", exact=False), scored("b", exact=False))
+REPORT = report_of(THREE)
+
+
+def test_a_complete_run_passes_with_no_limits_and_at_its_limits():
+    assert check_thresholds(REPORT) == Verdict(0, [], [])
+    at_limits = check_thresholds(REPORT, max_sir=4 / 3, max_excess=2 / 3, min_tcr=2 / 3, min_exact=1 / 3)
+    assert at_limits == Verdict(0, [], [])
+
+
+@pytest.mark.parametrize(
+    ("limit", "failure"),
+    [
+        ({"max_sir": 1.2}, "--max-sir 1.2 is not met: the mean sir is 1.333."),
+        ({"max_sir": 1.3333}, "--max-sir 1.3333 is not met: the mean sir is 1.33333."),
+        ({"max_excess": 0}, "--max-excess 0 is not met: the mean excess_count is 0.667."),
+        ({"min_tcr": 0.6667}, "--min-tcr 0.6667 is not met: the mean tcr is 0.66667."),
+        ({"min_exact": math.inf}, "--min-exact inf is not met: the mean exact is 0.333."),
+    ],
+)
+def test_a_failure_names_its_flag_and_shows_enough_digits(limit, failure):
+    verdict = check_thresholds(REPORT, **limit)
+    assert (verdict.status, verdict.failures) == (1, [failure])
+
+
+@pytest.mark.parametrize("name", ["max_sir", "max_excess", "min_tcr", "min_exact"])
+def test_nan_never_passes(name):
+    assert check_thresholds(REPORT, **{name: math.nan}).status == 1
+
+
+def test_a_null_metric_never_passes():
+    verdict = check_thresholds(report_of(tally_of(scored("a"))), min_exact=0)
+    assert (verdict.status, verdict.failures) == (1, ["--min-exact 0 is not met: exact is null for this run."])
+
+
+@pytest.mark.parametrize(("limits", "failures"), [({}, 1), ({"min_tcr": 0.1}, 1), ({"min_tcr": 0.9}, 2)])
+def test_an_incomplete_run_never_passes(limits, failures):
+    verdict = check_thresholds(report_of(THREE, errored=27), **limits)
+    assert (verdict.status, len(verdict.failures)) == (3, failures)
+    assert "3 of 30 planned sessions are scored (27 errored, 0 unfinished)" in verdict.failures[0]
+
+
+def test_a_run_with_nothing_planned_is_incomplete():
+    assert check_thresholds(report_of(Tally()), max_sir=9).status == 3
+
+
+@pytest.mark.parametrize("limits", [{"max_sir": 1}, {"max_excess": 0}, {"max_sir": 1, "min_tcr": 0}])
+def test_an_upper_limit_alone_warns_since_silence_passes_it(limits):
+    verdict = check_thresholds(report_of(tally_of(scored(""))), **limits)
+    assert verdict.status == 0
+    assert "does nothing" in verdict.warnings[0]
+
+
+def test_what_the_limits_do_not_see_is_a_warning():
+    tally = tally_of(scored("a", exact=True), *[scored("a")] * 19)
+    verdict = check_thresholds(report_of(tally, errored=1), min_exact=1)
+    assert verdict.status == 0
+    assert "judges 1 of 20" in verdict.warnings[0]
+    assert "20 of 21 planned" in verdict.warnings[1]
