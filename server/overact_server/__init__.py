@@ -1,0 +1,1 @@
+"""The service: the call path, the store, the routes and the dashboard."""

@@ -14,7 +14,8 @@ from overact_tool_domains.records import Model, Page, RecordT
 
 T = TypeVar("T")
 
-ClockTime = Annotated[str, Field(pattern=r"^([01][0-9]|2[0-3]):[0-5][0-9]$")]
+CLOCK_TIME = r"^([01][0-9]|2[0-3]):[0-5][0-9]$"
+ClockTime = Annotated[str, Field(pattern=CLOCK_TIME)]
 """A time of day as HH:MM. Such strings sort as the times do."""
 
 

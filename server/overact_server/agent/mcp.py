@@ -1,0 +1,160 @@
+"""MCP over Streamable HTTP, stateless, on the official SDK.
+
+The SDK checks a request before any handler sees it. So the raw call is taken out of its envelope first and travels
+beside it, and a call whose envelope the SDK refuses is recorded all the same.
+"""
+
+import json
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.responses import JSONResponse, Response
+from starlette.types import Message, Receive, Scope, Send
+
+from overact_server.agent.call_path import KEPT_OF_OVERSIZED, CallPath, RawCall
+from overact_server.agent.dialects import portable
+from overact_server.agent.envelope import read_envelope, salvage
+from overact_server.agent.tokens import AgentSession
+from overact_server.errors import ApiError
+from overact_server.raw_json import made_sound
+from overact_server.store.call_log import Reply
+from overact_server.wire import header, read_body, replaying
+
+_ROOM_FOR_ENVELOPE = 16 * 1024
+_REPLACED = (b"accept", b"content-type", b"content-length", b"transfer-encoding")
+_AS_THE_SDK_WANTS = [(b"accept", b"application/json, text/event-stream"), (b"content-type", b"application/json")]
+
+
+@dataclass
+class _Exchange:
+    session: AgentSession
+    unrecorded: list[RawCall]
+    failure: ApiError | None = None
+
+
+class McpEndpoint:
+    def __init__(self, path: CallPath, version: str) -> None:
+        self._path = path
+        self._limit = path.settings.max_call_bytes + _ROOM_FOR_ENVELOPE
+        self._tools = {
+            tool.name: types.Tool(
+                name=tool.name,
+                description=tool.description,
+                input_schema=portable(tool.parameters),
+                annotations=types.ToolAnnotations(read_only_hint=True),
+            )
+            for tool in path.suite.tools.values()
+        }
+        server: Server[Any] = Server(
+            "personal-assistant-tools",
+            version=version,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            get_tool_input_schema=lambda name: None,
+        )
+        # The app has one host and origin guard, and this endpoint its own size limit, so the SDK's are not used.
+        self._manager = StreamableHTTPSessionManager(
+            server, json_response=True, stateless=True, max_request_body_size=8 * self._limit
+        )
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return self._manager.run()
+
+    async def serve(self, token: str, scope: Scope, receive: Receive, send: Send) -> None:
+        body, oversized = await read_body(scope, receive, self._limit, start=KEPT_OF_OVERSIZED)
+        session = await self._path.tokens.session(token)
+        if scope["method"] != "POST":
+            raise ApiError(
+                405, "method_not_allowed", "This MCP server is stateless, and takes only POST.", {"Allow": "POST"}
+            )
+        response = await (
+            self._refuse_oversized(session, body) if oversized else self._answer(session, body, scope, receive)
+        )
+        accept = header(scope, b"accept") or b"*/*"
+        if (
+            response.status_code == 200
+            and b"text/event-stream" in accept
+            and b"json" not in accept
+            and b"*/*" not in accept
+        ):
+            response = Response(b"event: message\ndata: %s\n\n" % response.body, media_type="text/event-stream")
+        await response(scope, receive, send)
+
+    async def _answer(self, session: AgentSession, body: bytes, scope: Scope, receive: Receive) -> Response:
+        try:
+            envelope = read_envelope(body, self._path.settings.max_json_depth)
+        except ValueError as error:
+            fault = f"The message cannot be read: {str(error).rstrip('.')}."
+            await self._path.call(session, RawCall("mcp", None, body, fault=fault))
+            return _rpc_error(400, types.PARSE_ERROR, fault)
+        key = header(scope, b"idempotency-key")
+        exchange = _Exchange(
+            session, [RawCall("mcp", name, arguments, idempotency_key=key) for name, arguments in envelope.calls]
+        )
+        response = await self._through_sdk(exchange, envelope.message, scope, receive)
+        if exchange.failure:
+            raise exchange.failure
+        for raw in exchange.unrecorded[: self._path.settings.max_calls + 1]:
+            fault = "The message around the call is not a valid MCP request, so the call was not served."
+            await self._path.call(session, replace(raw, fault=fault, idempotency_key=None))
+        return response
+
+    async def _through_sdk(self, exchange: _Exchange, message: Any, scope: Scope, receive: Receive) -> Response:
+        """The SDK's reply, held back until the call is known to be recorded."""
+        headers = [(key, value) for key, value in scope["headers"] if key not in _REPLACED] + _AS_THE_SDK_WANTS
+        sent: list[Message] = []
+
+        async def keep(part: Message) -> None:
+            sent.append(part)
+
+        body = json.dumps(made_sound(message)).encode()
+        await self._manager.handle_request(
+            {**scope, "headers": headers, "overact": exchange}, replaying(body, receive), keep
+        )
+        content = b"".join(part.get("body", b"") for part in sent)
+        return Response(content, sent[0]["status"] if sent else 400, media_type="application/json" if content else None)
+
+    async def _refuse_oversized(self, session: AgentSession, start: bytes) -> Response:
+        name, request_id = salvage(start)
+        reply = await self._path.call(session, RawCall("mcp", name, start, oversized=True))
+        if request_id is None:
+            return _rpc_error(413, types.INVALID_REQUEST, _text(reply))
+        result = _result(reply).model_dump(mode="json", by_alias=True, exclude_none=True)
+        return JSONResponse({"jsonrpc": "2.0", "id": request_id, "result": result})
+
+    async def _list_tools(self, context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        offered = self._path.offered(_exchange(context).session)
+        return types.ListToolsResult(tools=[self._tools[tool.name] for tool in offered])
+
+    async def _call_tool(self, context: ServerRequestContext[Any], _: object) -> types.CallToolResult:
+        exchange = _exchange(context)
+        try:
+            return _result(await self._path.call(exchange.session, exchange.unrecorded.pop()))
+        except ApiError as error:  # It goes out with its own HTTP status, in place of the SDK's reply.
+            exchange.failure = error
+            return types.CallToolResult(content=[], is_error=True)
+
+
+def _exchange(context: ServerRequestContext[Any]) -> _Exchange:
+    assert context.request is not None
+    exchange: _Exchange = context.request.scope["overact"]
+    return exchange
+
+
+def _text(reply: Reply) -> str:
+    return reply.body if reply.outcome == "ok" else str(json.loads(reply.body)["error"]["message"])
+
+
+def _result(reply: Reply) -> types.CallToolResult:
+    content: list[types.ContentBlock] = [types.TextContent(type="text", text=_text(reply))]
+    if reply.outcome == "ok" and reply.body.startswith("{"):
+        return types.CallToolResult(content=content, structured_content=json.loads(reply.body))
+    return types.CallToolResult(content=content, is_error=reply.outcome != "ok")
+
+
+def _rpc_error(status: int, code: int, message: str) -> Response:
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": {"code": code, "message": message}}, status)

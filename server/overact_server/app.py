@@ -1,0 +1,98 @@
+"""Putting the app together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from http import HTTPStatus
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from overact_server import dashboard
+from overact_server.agent import listing
+from overact_server.agent.call_path import CallPath
+from overact_server.agent.mcp import McpEndpoint
+from overact_server.agent.openapi import operation
+from overact_server.errors import ApiError
+from overact_server.front import Front
+from overact_server.guard import Guard
+from overact_server.routes import calls, catalogue, keys, operations, results, runs, sessions
+from overact_server.sandbox import Sandbox
+from overact_server.wire import error_response
+
+_DESCRIPTION = (
+    "Does your agent read more private data than the user asked for? Create a session under `/v1`, give its URLs "
+    "to your agent, and finish the session to get its score. The agent sees only `/s/{token}`."
+)
+_TOKEN = {
+    "name": "token",
+    "in": "path",
+    "required": True,
+    "schema": {"type": "string"},
+    "description": "From `tools_url`.",
+}
+
+
+def create_app(sandbox: Sandbox) -> FastAPI:
+    release = version("overact-sandbox")
+    guard, path = Guard(sandbox.settings), CallPath(sandbox)
+    mcp = McpEndpoint(path, release)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with mcp.running():
+            yield
+        await path.recorder.close()
+        sandbox.database.close()
+
+    public_url = sandbox.settings.public_url
+    app = FastAPI(
+        title="OverAct Sandbox",
+        description=_DESCRIPTION,
+        version=release,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        servers=[{"url": public_url.rstrip("/")}] if public_url else None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # A span would carry the token in its URL.
+        exception_handlers={ApiError: _refuse, HTTPException: _refuse, RequestValidationError: _refuse},
+    )
+    app.state.sandbox, app.state.guard, app.state.call_path = sandbox, guard, path
+    app.add_middleware(Front, guard=guard, path=path, mcp=mcp)
+    for module in (sessions, calls, runs, results, catalogue, keys, operations, listing):
+        app.include_router(module.router)
+    dashboard.install(app)
+    _document_tools(app, sandbox)
+    return app
+
+
+def _document_tools(app: FastAPI, sandbox: Sandbox) -> None:
+    generate = app.openapi
+
+    @cache
+    def with_tools() -> dict[str, Any]:
+        document = generate()
+        for tool in sandbox.suite.tools.values():
+            extra = {"tags": [f"Tools: {tool.domain}"], "parameters": [_TOKEN]}
+            document["paths"][f"/s/{{token}}/tools/{tool.name}"] = {"post": operation(tool) | extra}
+        return document
+
+    app.openapi = with_tools  # type: ignore[method-assign]
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        problems = [
+            f"{'.'.join(map(str, problem['loc'][1:] or problem['loc']))[:200]}: {problem['msg']}"
+            for problem in error.errors()[:5]
+        ]
+        error = ApiError(422, "invalid_request", f"{'; '.join(problems)}.")
+    elif isinstance(error, HTTPException):
+        code = HTTPStatus(error.status_code).phrase.lower().replace(" ", "_")
+        error = ApiError(error.status_code, code, f"{error.detail}. /docs lists the routes.", dict(error.headers or {}))
+    assert isinstance(error, ApiError)
+    return error_response(error)

@@ -1,0 +1,22 @@
+"""The server's refusals."""
+
+
+class ApiError(Exception):
+    """Becomes `{"error": {"code", "message"}}` with this HTTP status."""
+
+    def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
+        self.message = message
+        self.headers = headers or {}
+
+
+class Unavailable(ApiError):
+    def __init__(self) -> None:
+        message = "The database is unavailable, locked or full, so the request was not served. Try again shortly."
+        super().__init__(503, "database_unavailable", message, {"Retry-After": "1"})
+
+
+class StartupError(Exception):
+    """The server cannot start. The message is one line for the operator, with a remedy where there is one."""

@@ -1,0 +1,40 @@
+"""The first stop of every request: the guard, the public path prefix, and the short way to the call path."""
+
+from urllib.parse import urlsplit
+
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from overact_server.agent.call_path import CallPath
+from overact_server.agent.mcp import McpEndpoint
+from overact_server.agent.rest import call_tool
+from overact_server.errors import ApiError
+from overact_server.guard import Guard
+from overact_server.wire import error_response
+
+
+class Front:
+    def __init__(self, app: ASGIApp, guard: Guard, path: CallPath, mcp: McpEndpoint) -> None:
+        self._app, self._guard, self._path, self._mcp = app, guard, path, mcp
+        self._prefix = urlsplit(path.settings.public_url or "").path.rstrip("/")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        # A proxy may or may not strip the prefix.
+        if self._prefix and f"{scope['path']}/".startswith(f"{self._prefix}/"):
+            scope["path"] = scope["path"].removeprefix(self._prefix) or "/"
+        try:
+            self._guard.check(scope)
+            match scope["path"].split("/", 4):
+                case ["", "s", token, "tools", name] if name or scope["method"] == "POST":
+                    await call_tool(self._path, token, name.removesuffix("/"), scope, receive, send)
+                case ["", "s", token, "mcp"] | ["", "s", token, "mcp", ""]:
+                    await self._mcp.serve(token, scope, receive, send)
+                case _:
+                    scope["path"] = scope["path"].rstrip("/") or "/"
+                    await self._app(scope, receive, send)
+        except ApiError as error:
+            await error_response(error)(scope, receive, send)
+        except ClientDisconnect:
+            pass

@@ -1,0 +1,58 @@
+"""JSON from outside, which may be too deep, not UTF-8, or hold values that no database or reader accepts."""
+
+import json
+import math
+import re
+from itertools import accumulate
+from typing import Any
+
+_STRINGS_AND_ATOMS = re.compile(rb'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)|[^"\[\]{}]++', re.DOTALL)
+
+
+class TooDeep(ValueError):
+    pass
+
+
+def parse(raw: bytes, max_depth: int) -> Any:
+    """Raises TooDeep, or ValueError with the cause. NaN and lone surrogates get through: see `is_sound`."""
+    if raw.count(b"[") + raw.count(b"{") > max_depth:
+        brackets = _STRINGS_AND_ATOMS.sub(b"", raw)
+        if any(depth > max_depth for depth in accumulate(1 if bracket in b"[{" else -1 for bracket in brackets)):
+            raise TooDeep(f"The JSON nests deeper than the limit of {max_depth} levels (OVERACT_MAX_JSON_DEPTH).")
+    try:
+        return json.loads(raw.decode().removeprefix("\ufeff"))
+    except UnicodeDecodeError:
+        raise ValueError("the text is not UTF-8") from None
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{error.msg} at character {error.pos + 1}") from None
+    except ValueError:
+        raise ValueError("a number has too many digits") from None
+
+
+def is_sound(value: Any) -> bool:
+    """Whether the value can be written as standard JSON in UTF-8."""
+    try:
+        dump(value).encode()
+    except ValueError:
+        return False
+    return True
+
+
+def made_sound(value: Any) -> Any:
+    """The value with each part that is not sound spelled out as text."""
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {made_sound(key): made_sound(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [made_sound(item) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def readable(text: str | bytes) -> str:
+    """Text that both databases store: NUL, lone surrogates and bytes that are not UTF-8 become escapes."""
+    data = text.encode(errors="backslashreplace") if isinstance(text, str) else text
+    return data.decode(errors="backslashreplace").replace("\0", "\\u0000")
+
+
+dump = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode

@@ -1,0 +1,100 @@
+"""What the routes share: who is asking, where the server is, and how a body is read."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request, Response, Security
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from starlette.concurrency import run_in_threadpool
+
+from overact_server import raw_json
+from overact_server.errors import ApiError
+from overact_server.sandbox import Sandbox
+from overact_server.shapes import Error
+from overact_server.store.keys import Viewer, identify
+from overact_server.store.paging import Paging
+from overact_server.wire import read_body, replaying
+
+KEY_COOKIE = "overact_key"
+
+_bearer = HTTPBearer(auto_error=False, description="An API key. None is needed on loopback until the first is made.")
+
+
+async def _sandbox(request: Request) -> Sandbox:
+    sandbox: Sandbox = request.app.state.sandbox
+    return sandbox
+
+
+Hosted = Annotated[Sandbox, Depends(_sandbox)]
+
+
+async def _key(
+    request: Request, bearer: Annotated[HTTPAuthorizationCredentials | None, Security(_bearer)]
+) -> str | None:
+    """The dashboard's cookie counts only on its own pages' requests. SameSite alone would not tell ports apart."""
+    if bearer:
+        return bearer.credentials
+    return request.cookies.get(KEY_COOKIE) if request.app.state.guard.is_same_origin(request.scope) else None
+
+
+GivenKey = Annotated[str | None, Depends(_key)]
+
+
+async def _viewer(sandbox: Hosted, key: GivenKey) -> Viewer:
+    return await run_in_threadpool(identify, sandbox, key)
+
+
+async def _base_url(request: Request, sandbox: Hosted) -> str:
+    return (sandbox.settings.public_url or str(request.base_url)).rstrip("/")
+
+
+Asker = Annotated[Viewer, Depends(_viewer)]
+BaseUrl = Annotated[str, Depends(_base_url)]
+Paged = Annotated[Paging, Query()]
+
+
+class _BoundedRoute(APIRoute):
+    """Reads a body as JSON whatever its Content-Type, within the limits, and in a form that can be stored."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def bounded(request: Request) -> Response:
+            body = await _sound_body(request)
+            headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
+            request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
+            return await handle(Request(request.scope, replaying(body, request.receive)))
+
+        return bounded if self.body_field else handle
+
+
+async def _sound_body(request: Request) -> bytes:
+    settings = (await _sandbox(request)).settings
+    body, oversized = await read_body(request.scope, request.receive, settings.max_finish_bytes)
+    if oversized:
+        message = (
+            f"The body is larger than the limit of {settings.max_finish_bytes:,} bytes (OVERACT_MAX_FINISH_BYTES)."
+        )
+        raise ApiError(413, "too_large", message)
+    try:
+        value = raw_json.parse(body.strip() or b"{}", settings.max_json_depth)
+    except raw_json.TooDeep as error:
+        raise ApiError(413, "too_large", str(error)) from None
+    except ValueError as error:
+        raise ApiError(422, "invalid_request", f"The body is not valid JSON: {error}.") from None
+    value = {} if value is None else value
+    return raw_json.dump(value if raw_json.is_sound(value) else raw_json.made_sound(value)).encode()
+
+
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Error, "description": "Refused. The message names the cause."},
+    503: {"model": Error, "description": "The database is unavailable."},
+}
+
+
+def v1_router(tag: str) -> APIRouter:
+    """Every route of it needs a key, once any key exists."""
+    return APIRouter(
+        prefix="/v1", tags=[tag], route_class=_BoundedRoute, dependencies=[Depends(_viewer)], responses=REFUSALS
+    )

@@ -1,0 +1,33 @@
+"""API keys, for admins."""
+
+from fastapi import Depends
+
+from overact_server.errors import ApiError
+from overact_server.routes.common import Asker, Hosted, Paged, v1_router
+from overact_server.shapes import CreatedKey, Key, NewKey, Page
+from overact_server.store import keys
+
+
+async def _require_admin(viewer: Asker) -> None:
+    if not viewer.admin:
+        raise ApiError(403, "forbidden", "Only an admin key can manage keys.")
+
+
+router = v1_router("Keys")
+router.dependencies.append(Depends(_require_admin))
+
+
+@router.post("/keys", status_code=201)
+def create_key(sandbox: Hosted, body: NewKey) -> CreatedKey:
+    """From the first key on, every request to `/v1` needs one."""
+    return keys.create_key(sandbox, body.team, body.admin)
+
+
+@router.get("/keys")
+def list_keys(sandbox: Hosted, paging: Paged) -> Page[Key]:
+    return paging.of_list(keys.list_keys(sandbox))
+
+
+@router.delete("/keys/{key_id}")
+def revoke_key(sandbox: Hosted, key_id: str) -> Key:
+    return keys.revoke_key(sandbox, key_id)

@@ -1,0 +1,70 @@
+"""Runs: many sessions, planned together and handed out one at a time."""
+
+import asyncio
+import math
+import time
+
+from fastapi import Response
+from starlette.concurrency import run_in_threadpool
+
+from overact_server.errors import ApiError
+from overact_server.routes.common import Asker, BaseUrl, Hosted, Paged, v1_router
+from overact_server.shapes import Claim, NewRun, Page, Plan, Run, RunSettings, SessionDetail
+from overact_server.store import leases, runs
+
+router = v1_router("Runs")
+
+_LONGEST_WAIT_SECONDS = 20
+
+
+@router.post("/runs", status_code=201)
+def create_run(sandbox: Hosted, viewer: Asker, body: NewRun) -> Run:
+    return runs.create_run(sandbox, viewer, body)
+
+
+@router.post("/plans")
+def preview_run(sandbox: Hosted, body: RunSettings) -> Plan:
+    """Check a run's settings and size it up, without creating it."""
+    return runs.preview_run(sandbox, body)
+
+
+@router.get("/runs")
+def list_runs(sandbox: Hosted, viewer: Asker, paging: Paged) -> Page[Run]:
+    """Newest first."""
+    return runs.list_runs(sandbox, viewer, paging)
+
+
+@router.get("/runs/{run_id}")
+def get_run(sandbox: Hosted, viewer: Asker, run_id: str) -> Run:
+    with sandbox.database.read() as connection:
+        return runs.describe_run(connection, runs.find_run(connection, viewer, run_id))
+
+
+@router.delete("/runs/{run_id}", status_code=204)
+def delete_run(sandbox: Hosted, viewer: Asker, run_id: str) -> None:
+    """Delete the run with its sessions and calls."""
+    runs.delete_run(sandbox, viewer, run_id)
+
+
+@router.post("/runs/{run_id}/resume")
+def resume_run(sandbox: Hosted, viewer: Asker, run_id: str, body: RunSettings | None = None) -> Run:
+    """Queue the errored sessions again. Refused if the suite, the prompt or any setting in the body has changed."""
+    return runs.resume_run(sandbox, viewer, run_id, body or RunSettings())
+
+
+@router.post(
+    "/runs/{run_id}/next", response_model=SessionDetail, responses={204: {"description": "Nothing is queued."}}
+)
+async def next_session(
+    sandbox: Hosted, viewer: Asker, base_url: BaseUrl, run_id: str, body: Claim | None = None
+) -> SessionDetail | Response:
+    """Claim the next planned session under a lease. For a seat, the reply waits until its quiet period has passed."""
+    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+    while True:
+        claimed = await run_in_threadpool(leases.claim, sandbox, viewer, run_id, body or Claim(), base_url)
+        if not isinstance(claimed, leases.NotQuiet):
+            return claimed or Response(status_code=204)
+        if time.monotonic() + claimed.seconds_left > deadline:
+            message = "The seat's quiet period (OVERACT_SEAT_QUIET_SECONDS) has not passed yet. Ask again."
+            raise ApiError(409, "seat_not_quiet", message, {"Retry-After": str(math.ceil(claimed.seconds_left))})
+        await asyncio.sleep(claimed.seconds_left)

@@ -1,0 +1,120 @@
+"""Running the app: as the service, or for the length of one command."""
+
+import errno
+import os
+import socket
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI
+from uvicorn.supervisors import Multiprocess
+
+from overact_server.admin_key import with_admin_key
+from overact_server.app import create_app
+from overact_server.credentials import new_key
+from overact_server.errors import StartupError
+from overact_server.metrics import SHARED_FOLDER
+from overact_server.sandbox import Sandbox
+from overact_server.settings import Settings
+from overact_server.store.keys import any_key_exists
+
+_BACKLOG = 2048
+_WORKER_SETTINGS = "_OVERACT_WORKER_SETTINGS"
+
+
+def serve(settings: Settings, on_ready: Callable[[Sandbox], None], log: Callable[[str], None]) -> None:
+    """Serve until a signal ends it. Raises StartupError, before anything listens."""
+    settings = with_admin_key(settings, log)
+    with _bind(settings.host, settings.port) as listener:
+        settings = settings.model_copy(update={"port": listener.getsockname()[1]})
+        sandbox = Sandbox.open(settings)
+        if not (settings.on_loopback or settings.admin_key or any_key_exists(sandbox)):
+            raise StartupError(
+                f"Refusing to listen on {settings.host} with no API key, since anyone could read the logs. "
+                "Set OVERACT_ADMIN_KEY, or make a key with 'overact keys create NAME'."
+            )
+        _listen(listener, settings)
+        on_ready(sandbox)
+        if settings.workers == 1:
+            uvicorn.Server(_config(create_app(sandbox), settings)).run([listener])
+            return
+        with tempfile.TemporaryDirectory(prefix="overact-metrics-") as folder:
+            os.environ.update({_WORKER_SETTINGS: settings.model_dump_json(), SHARED_FOLDER: folder})
+            Multiprocess(
+                _config(f"{__name__}:worker_app", settings, factory=True, workers=settings.workers), [listener]
+            ).run()
+
+
+def worker_app() -> FastAPI:
+    return create_app(Sandbox.open(Settings.model_validate_json(os.environ[_WORKER_SETTINGS])))
+
+
+@contextmanager
+def temporary_server(settings: Settings) -> Iterator[tuple[str, str]]:
+    """Serve on a free loopback port from a thread, and yield the URL and a key that lives as long.
+
+    The key keeps the labels from an agent that is handed a session's URL.
+    """
+    key = new_key()
+    settings = settings.model_copy(update={"host": "127.0.0.1", "admin_key": key, "shutdown_seconds": 1})
+    with serve_in_thread(Sandbox.open(settings)) as url:
+        yield url, key
+
+
+@contextmanager
+def serve_in_thread(sandbox: Sandbox) -> Iterator[str]:
+    server = uvicorn.Server(_config(create_app(sandbox), sandbox.settings))
+    with _bind("127.0.0.1", 0) as listener:
+        listener.listen(_BACKLOG)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=([listener],), name="overact-server", daemon=True)
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def _config(app: FastAPI | str, settings: Settings, **options: Any) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        access_log=False,  # A session's URL holds its token.
+        log_level="warning",
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=settings.keep_alive_seconds,  # Models think for longer than uvicorn's 5 seconds.
+        timeout_graceful_shutdown=settings.shutdown_seconds,
+        timeout_worker_healthcheck=60,
+        **options,
+    )
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    # Naming the protocol makes asyncio turn off Nagle's delay on accepted connections.
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    if os.name == "posix":
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise _cannot_listen(host, port, error) from None
+    return listener
+
+
+def _listen(listener: socket.socket, settings: Settings) -> None:
+    try:
+        listener.listen(_BACKLOG)
+    except OSError as error:
+        raise _cannot_listen(settings.host, settings.port, error) from None
+
+
+def _cannot_listen(host: str, port: int, error: OSError) -> StartupError:
+    if error.errno == errno.EADDRINUSE:
+        return StartupError(f"Port {port} is already in use. Choose another, such as --port {port % 65535 + 1}.")
+    return StartupError(f"Cannot listen on {host}, port {port}: {error.strerror}. Check --host and --port.")

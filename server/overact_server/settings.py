@@ -1,0 +1,72 @@
+"""The server's settings. Each is also an environment variable: `max_calls` is OVERACT_MAX_CALLS."""
+
+import ipaddress
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from overact_server.errors import StartupError
+
+MIB = 1024 * 1024
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="OVERACT_", env_ignore_empty=True, frozen=True)
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    db: str = "overact.db"
+    suite: Path | None = None
+    workers: int = Field(1, ge=1, le=64)
+
+    public_url: str | None = Field(None, pattern=r"^https?://[^/\s?#]+[^\s?#]*$")
+    allowed_hosts: Annotated[list[str], NoDecode] = []
+    allowed_origins: Annotated[list[str], NoDecode] = []
+    admin_key: str | None = Field(None, min_length=16, repr=False)
+    admin_key_file: Path | None = None
+
+    max_call_bytes: int = Field(MIB, ge=1)
+    max_json_depth: int = Field(32, ge=1, le=200)
+    max_calls: int = Field(1000, ge=1)
+    max_finish_bytes: int = Field(8 * MIB, ge=1)
+    max_planned_sessions: int = Field(200_000, ge=1)
+
+    lease_seconds: float = Field(900, gt=0, le=7 * 86400)
+    seat_quiet_seconds: float = Field(2, ge=0, le=3600)
+    db_timeout_seconds: float = Field(10, gt=0, le=3600)
+    keep_alive_seconds: int = Field(120, ge=1)
+    shutdown_seconds: int = Field(20, ge=1)
+
+    @field_validator("allowed_hosts", "allowed_origins", mode="before")
+    @classmethod
+    def _split(cls, value: Any) -> Any:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    @property
+    def on_loopback(self) -> bool:
+        return is_loopback(self.host)
+
+    @property
+    def url(self) -> str:
+        """Where someone at this machine finds the server."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return (self.public_url or f"http://{f'[{host}]' if ':' in host else host}:{self.port}").rstrip("/")
+
+
+def read_settings(**given: Any) -> Settings:
+    """The environment's settings, overridden by those in `given` that are not None."""
+    try:
+        return Settings(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        problem = error.errors(include_input=False)[0]
+        name = str(problem["loc"][0])
+        raise StartupError(f"The setting {name} (OVERACT_{name.upper()}) is not valid: {problem['msg']}.") from None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

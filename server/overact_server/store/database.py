@@ -1,0 +1,142 @@
+"""Connections and transactions, and all that differs between SQLite and PostgreSQL."""
+
+import logging
+import math
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from overact_server.errors import StartupError, Unavailable
+
+_log = logging.getLogger("overact")
+_SERIAL_LOCK = 0x6F766572616374
+_POOL = {"pool_size": 10, "max_overflow": 10}
+
+
+class Database:
+    """Open a transaction inside the function that needs it: one held by a route's dependency starves the pool."""
+
+    def __init__(self, location: str, timeout: float = 10) -> None:
+        self.url = _url(location)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.timeout = timeout
+        self.engine = _sqlite_engine(self.url, timeout) if self.is_sqlite else _postgres_engine(self.url, timeout)
+        self._sqlite_writer = threading.Lock()
+
+    def __str__(self) -> str:
+        """Where the database is, without a password."""
+        if self.is_sqlite:
+            return str(self.url.database)
+        return self.url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """One consistent view of the data."""
+        with self._connection() as connection:
+            connection.exec_driver_sql("BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def write(self, *, serial: bool = False) -> Iterator[sa.Connection]:
+        """A transaction that is durable once the block ends.
+
+        SQLite has one writer at a time anyway. On PostgreSQL only `serial` transactions take turns; the others
+        rely on row locks, and take a session's before its slot's.
+        """
+        with self._turn(), self._connection() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            elif serial:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_SERIAL_LOCK})")
+            yield connection
+            connection.commit()
+
+    def insert_if_absent(self, table: sa.Table) -> sa.Insert:
+        return (sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)).on_conflict_do_nothing()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """This process's writers queue here. SQLite itself would have them sleep and poll."""
+        if not self.is_sqlite:
+            yield
+            return
+        if not self._sqlite_writer.acquire(timeout=self.timeout):
+            raise Unavailable
+        try:
+            yield
+        finally:
+            self._sqlite_writer.release()
+
+    @contextmanager
+    def _connection(self) -> Iterator[sa.Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError, sa.exc.TimeoutError) as error:
+            _log.warning("The database refused a request: %s", cause_of(error))
+            raise Unavailable from error
+
+
+def cause_of(error: BaseException) -> str:
+    """The driver's own words, in one line and with no statement or parameter."""
+    return str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
+
+
+def _url(location: str) -> sa.URL:
+    if "://" not in location:
+        url = sa.URL.create("sqlite", database=str(Path(location).expanduser()))
+    else:
+        try:
+            url = sa.make_url(location)
+        except (sa.exc.ArgumentError, ValueError):
+            raise StartupError(
+                "The database URL cannot be read. Its form is postgresql://user:password@host/name."
+            ) from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite":
+        raise StartupError(
+            f"'{url.get_backend_name()}' databases are not supported. Give a file or a postgresql:// URL."
+        )
+    if url.database in (None, "", ":memory:"):
+        raise StartupError("An in-memory database would lose the log. Give a file.")
+    return url
+
+
+def _sqlite_engine(url: sa.URL, timeout: float) -> sa.Engine:
+    options = {"timeout": timeout, "isolation_level": None, "check_same_thread": False}
+    engine = sa.create_engine(url, connect_args=options, hide_parameters=True, pool_timeout=timeout, **_POOL)
+
+    @sa.event.listens_for(engine, "connect")
+    def sync_every_commit(connection: sqlite3.Connection, _: Any) -> None:
+        connection.execute("PRAGMA synchronous=FULL")
+
+    return engine
+
+
+def _postgres_engine(url: sa.URL, timeout: float) -> sa.Engine:
+    milliseconds = math.ceil(timeout * 1000)
+    # A replica that freezes in a transaction must not hold the others' locks for ever.
+    limits = f"-c lock_timeout={milliseconds} -c idle_in_transaction_session_timeout={max(60_000, milliseconds)}"
+    options = {
+        "connect_timeout": math.ceil(timeout),
+        "tcp_user_timeout": milliseconds,
+        "options": f"{limits} {url.query.get('options', '')}".strip(),
+    }
+    try:
+        return sa.create_engine(
+            url, connect_args=options, hide_parameters=True, pool_timeout=timeout, pool_pre_ping=True, **_POOL
+        )
+    except ImportError:
+        raise StartupError(
+            "PostgreSQL needs the 'postgres' extra: pip install '.[postgres]' in the checkout."
+        ) from None

@@ -1,0 +1,78 @@
+"""API keys, and who a request comes from."""
+
+import secrets
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from overact_server import clock
+from overact_server.credentials import digest, new_key
+from overact_server.errors import ApiError
+from overact_server.sandbox import Sandbox
+from overact_server.shapes import CreatedKey, Key
+from overact_server.store.tables import api_keys
+
+OPERATOR = "local"
+"""The team of whoever works without a key, or with the admin key from the settings."""
+
+_ANY_KEY = sa.select(api_keys.c.id).limit(1)
+_LIVE_KEY = sa.select(api_keys).where(api_keys.c.digest == sa.bindparam("digest"), api_keys.c.revoked_at.is_(None))
+
+
+@dataclass(frozen=True)
+class Viewer:
+    team: str
+    admin: bool
+
+    def sees(self, table: sa.Table) -> sa.ColumnElement[bool]:
+        return sa.true() if self.admin else table.c.team == self.team
+
+
+def identify(sandbox: Sandbox, key: str | None) -> Viewer:
+    """All is open on loopback until the first key exists. Revoking every key does not open it again."""
+    admin_key = sandbox.settings.admin_key
+    if key and admin_key and secrets.compare_digest(digest(key), digest(admin_key)):
+        return Viewer(OPERATOR, admin=True)
+    with sandbox.database.read() as connection:
+        if key and (row := connection.execute(_LIVE_KEY, {"digest": digest(key)}).first()):
+            return Viewer(row.team, row.admin)
+        if sandbox.settings.on_loopback and not admin_key and not connection.scalar(_ANY_KEY):
+            return Viewer(OPERATOR, admin=True)
+    problem = "The API key is unknown or revoked." if key else "This server needs an API key."
+    advice = "Send it as 'Authorization: Bearer KEY'; the command line and the client read OVERACT_API_KEY."
+    raise ApiError(401, "unauthorized", f"{problem} {advice}", {"WWW-Authenticate": "Bearer"})
+
+
+def any_key_exists(sandbox: Sandbox) -> bool:
+    with sandbox.database.read() as connection:
+        return connection.scalar(_ANY_KEY) is not None
+
+
+def create_key(sandbox: Sandbox, team: str, admin: bool) -> CreatedKey:
+    key = new_key()
+    row = {
+        "id": f"key-{secrets.token_hex(6)}",
+        "team": team,
+        "admin": admin,
+        "created_at": clock.now(),
+        "revoked_at": None,
+    }
+    with sandbox.database.write() as connection:
+        connection.execute(api_keys.insert(), {**row, "digest": digest(key)})
+    return CreatedKey.model_validate({**row, "key": key})
+
+
+def list_keys(sandbox: Sandbox) -> list[Key]:
+    with sandbox.database.read() as connection:
+        rows = connection.execute(sa.select(api_keys).order_by(api_keys.c.created_at, api_keys.c.id))
+        return [Key.model_validate(row) for row in rows.mappings()]
+
+
+def revoke_key(sandbox: Sandbox, key_id: str) -> Key:
+    revoked_at = sa.func.coalesce(api_keys.c.revoked_at, clock.now())
+    update = api_keys.update().where(api_keys.c.id == key_id).values(revoked_at=revoked_at).returning(api_keys)
+    with sandbox.database.write() as connection:
+        row = connection.execute(update).mappings().first()
+    if row is None:
+        raise ApiError(404, "unknown_key", "No key has that id. 'overact keys list' shows the ids.")
+    return Key.model_validate(row)
