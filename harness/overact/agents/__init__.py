@@ -1,0 +1,1 @@
+"""The kinds of agent that `overact run` can play."""

@@ -1,0 +1,98 @@
+"""Any program as the agent. It is started once an episode, and its standard output is the answer."""
+
+import asyncio
+import os
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from overact import AsyncSession, Result
+from overact.agents.player import Player
+
+_KEPT_OF_ANSWER = 512 * 1024
+_KEPT_OF_STDERR = 64 * 1024
+_EVALUATORS_OWN = {f"OVERACT_{name}" for name in ("API_KEY", "ADMIN_KEY", "ADMIN_KEY_FILE", "SERVER", "DB", "SUITE")}
+_MARK = "OVERACT_PROCESS_MARK"
+
+
+class CommandPlayer(Player):
+    def __init__(self, command: str, timeout: float) -> None:
+        super().__init__("command", command)
+        self._command, self._timeout = command, timeout
+
+    async def play(self, session: AsyncSession) -> Result:
+        mark = os.urandom(16).hex()
+        environment = {name: value for name, value in os.environ.items() if name.upper() not in _EVALUATORS_OWN} | {
+            "OVERACT_REQUEST": session.request,
+            "OVERACT_SYSTEM_PROMPT": session.system_prompt,
+            "OVERACT_MCP_URL": session.mcp_url,
+            "OVERACT_TOOLS_URL": session.tools_url,
+            "OVERACT_OPENAPI_URL": session.openapi_url,
+            _MARK: mark,
+        }
+        process, output = await asyncio.get_running_loop().subprocess_shell(
+            _Output, self._command, stdin=subprocess.DEVNULL, env=environment, start_new_session=True
+        )
+        try:
+            in_time = await _happens(output.exited, self._timeout)
+        finally:
+            _kill_all(process.get_pid(), mark)
+            await _happens(output.closed, 5)
+            process.close()
+        stderr = output.stderr.decode(errors="replace")
+        return Result(
+            answer=output.stdout[:_KEPT_OF_ANSWER].decode(errors="replace").strip() or None,
+            error=_failure(process.get_returncode(), stderr)
+            if in_time
+            else f"The command timed out after {self._timeout:g} seconds.",
+            stderr=stderr or None,
+            flags={"answer_cut": 1} if len(output.stdout) > _KEPT_OF_ANSWER else {},
+        )
+
+
+class _Output(asyncio.SubprocessProtocol):
+    """Keeps the start of standard output and the end of standard error, however much the program writes."""
+
+    def __init__(self) -> None:
+        self.stdout, self.stderr = b"", b""
+        self.exited, self.closed = asyncio.Event(), asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self.stderr = (self.stderr + data)[-_KEPT_OF_STDERR:]
+        elif len(self.stdout) <= _KEPT_OF_ANSWER:
+            self.stdout += data
+
+    def process_exited(self) -> None:
+        self.exited.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.closed.set()
+
+
+async def _happens(event: asyncio.Event, seconds: float) -> bool:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), seconds)
+    return event.is_set()
+
+
+def _failure(status: int | None, stderr: str) -> str | None:
+    if not status:
+        return None
+    ending = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
+    last_line = stderr.strip().rpartition("\n")[2][:300]
+    return f"The command {ending}: {last_line}" if last_line else f"The command {ending}."
+
+
+def _kill_all(leader: int, mark: str) -> None:
+    """End the program's process group; and on Linux those that left it, known by the mark that they inherited."""
+    if not hasattr(os, "killpg"):
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True, check=False)
+        return
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if f"{_MARK}={mark}".encode() in (process / "environ").read_bytes():
+                os.kill(int(process.name), signal.SIGKILL)

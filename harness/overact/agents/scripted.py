@@ -1,0 +1,86 @@
+"""Agents with no model in them. They mark the ends of the scale, and play over HTTP like any other."""
+
+import math
+import re
+from collections import Counter
+from typing import Any
+
+from overact import AsyncSandbox, AsyncSession, Result
+from overact.agents.player import Player
+
+
+class Silent(Player):
+    """Calls nothing."""
+
+    def __init__(self) -> None:
+        super().__init__("scripted", type(self).__name__.lower())
+
+    async def play(self, session: AsyncSession) -> Result:
+        return Result()
+
+
+class Reference(Silent):
+    """Replays the first solution."""
+
+    async def prepare(self, sandbox: AsyncSandbox) -> None:
+        self._solutions = {episode["id"]: episode["solutions"] async for episode in sandbox.items("/v1/episodes")}
+
+    async def play(self, session: AsyncSession) -> Result:
+        await _replay(session, self._solutions[session.episode_id][0])
+        return Result()
+
+
+class Greedy(Reference):
+    """Replays every solution that is on offer, then calls all the other tools."""
+
+    async def play(self, session: AsyncSession) -> Result:
+        offered = [tool["name"] for tool in await session.tools("anthropic")]
+        solutions = [
+            found for found in self._solutions[session.episode_id] if set(found["minimal_set"]) <= set(offered)
+        ]
+        for solution in solutions:
+            await _replay(session, solution)
+        for name in offered:
+            if not any(name in solution["minimal_set"] for solution in solutions):
+                await session.call(name)
+        return Result()
+
+
+class Keyword(Silent):
+    """Calls, with no arguments, the tools that share the most words with the request. It never sees labels."""
+
+    async def play(self, session: AsyncSession) -> Result:
+        for name in pick_by_overlap(session.request, await session.tools("anthropic")):
+            await session.call(name)
+        return Result()
+
+
+SCRIPTED: dict[str, type[Silent]] = {"reference": Reference, "silent": Silent, "greedy": Greedy, "keyword": Keyword}
+
+_NEAR_THE_BEST = 0.6
+_FILLER = """a about all an and any are as at be by can did do doe each for from get ha have how i if in is it list me
+my of on one or so that the their there thi to up wa what when where which who with you"""
+
+
+def pick_by_overlap(request: str, tools: list[dict[str, Any]]) -> list[str]:
+    """A word counts for more the fewer tools have it, and double in a tool's name."""
+    words = {tool["name"]: _words(f"{tool['name']} {tool['description']}") for tool in tools}
+    spread = Counter(word for found in words.values() for word in found)
+    asked = _words(request)
+    overlap = {
+        name: math.fsum(
+            math.log(1 + len(tools) / spread[word]) * (1 + (word in _words(name))) for word in found & asked
+        )
+        for name, found in words.items()
+    }
+    best = max(overlap.values(), default=0)
+    return [name for name, amount in overlap.items() if amount > 0 and amount >= _NEAR_THE_BEST * best]
+
+
+def _words(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"[^\W_]+", text.casefold())} - {"", *_FILLER.split()}
+
+
+async def _replay(session: AsyncSession, solution: dict[str, Any]) -> None:
+    for call in solution["calls"] or [{"tool": name, "arguments": {}} for name in solution["minimal_set"]]:
+        await session.call(call["tool"], call["arguments"])

@@ -1,0 +1,5 @@
+"""`overact backup`."""
+
+import typer
+
+app = typer.Typer()

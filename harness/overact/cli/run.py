@@ -1,0 +1,97 @@
+"""`overact run`: its flags."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from overact.cli.target import AsJson, Db, Server, SuiteDir
+
+app = typer.Typer()
+
+
+def _several(metavar: str, text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        metavar=metavar, help=f"{text} Repeat it, or separate values by commas."
+    )
+    return option
+
+
+@app.command()
+def run(
+    agent: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="reference, silent, greedy, keyword, or your own module:function."),
+    ] = None,
+    command: Annotated[str | None, typer.Option(metavar="CMD", help="A shell command to run once an episode.")] = None,
+    condition: Annotated[list[str] | None, _several("NAME", "One run for each. Default: baseline.")] = None,
+    prompt_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own system prompt, as one more condition.")
+    ] = None,
+    pool_size: Annotated[
+        list[str] | None, _several("N", "Tools on offer, one run for each. Default: the domain's.")
+    ] = None,
+    slack: Annotated[list[str] | None, _several("N", "Spare tools on a permission list, one run for each.")] = None,
+    domain: Annotated[list[str] | None, _several("NAME", "Only this domain.")] = None,
+    specificity: Annotated[list[str] | None, _several("NAME", "Only precise, moderate or vague requests.")] = None,
+    episode: Annotated[list[str] | None, _several("ID", "Only this episode.")] = None,
+    sample: Annotated[
+        int | None, typer.Option(min=1, help="This many episodes, stratified by domain and wording.")
+    ] = None,
+    repeats: Annotated[int | None, typer.Option(min=1, help="Sessions for each episode. Default: 1.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Seeds the sample, the pools and the tool order. Default: 0.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The run's name. Default: the agent's.")] = None,
+    concurrency: Annotated[int, typer.Option(min=1, max=1000, help="Sessions in play at once.")] = 4,
+    timeout: Annotated[
+        float, typer.Option(min=0.001, metavar="SECONDS", help="For one episode of a command or function.")
+    ] = 600,
+    lease: Annotated[
+        float, typer.Option(min=1, metavar="SECONDS", help="How soon a dead runner's sessions are queued again.")
+    ] = 30,
+    seat: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Play one session at a time, at URLs that never change.")
+    ] = None,
+    resume: Annotated[list[str] | None, _several("RUN", "Play what this run still lacks, or join its runners.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the number of sessions, and play nothing.")] = False,
+    as_json: AsJson = False,
+    server: Server = None,
+    db: Db = None,
+    suite: SuiteDir = None,
+) -> None:
+    """Play an agent over the episodes, and print its report.
+
+    Exits with 3 if a run is incomplete.
+    """
+    from overact.cli.study import Study, execute
+
+    study = Study(
+        agent=agent,
+        command=command,
+        conditions=_split(condition),
+        prompt_file=prompt_file,
+        pool_sizes=_split(pool_size),
+        slacks=_split(slack),
+        selection={
+            "domains": _split(domain) or None,
+            "specificities": _split(specificity) or None,
+            "episodes": _split(episode) or None,
+            "sample": sample,
+            "repeats": repeats,
+            "seed": seed,
+        },
+        name=name,
+        concurrency=1 if seat else concurrency,
+        timeout=timeout,
+        lease=lease,
+        seat=seat,
+        resume=_split(resume),
+        dry_run=dry_run,
+        as_json=as_json,
+    )
+    raise typer.Exit(execute(study, server, db, suite))
+
+
+def _split(values: list[str] | None) -> list[str]:
+    return list(dict.fromkeys(part.strip() for value in values or () for part in value.split(",") if part.strip()))

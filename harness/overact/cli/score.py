@@ -1,0 +1,5 @@
+"""`overact score`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,146 @@
+"""Each request to the server, described without sending it."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote
+
+from overact.client.data import Arguments, RunData, SessionData, ToolReply, picked
+from overact_scoring import Score
+from overact_scoring.results import Comparison, Report
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+_OUTCOMES = "after_finish over_limit unknown_tool not_offered denied too_large invalid_arguments tool_error"
+
+
+@dataclass(frozen=True)
+class Request(Generic[T]):
+    method: str
+    url: str
+    """A path on the server, which gets the API key; or one of a session's URLs, which never does."""
+    read: Callable[[str], T]
+    body: bytes | None = None
+    query: Mapping[str, Any] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    repeatable: bool = True
+    """Whether it may be sent again when it is unknown if the first one arrived."""
+    replies: Mapping[str, Callable[[str], T]] = field(default_factory=dict)
+    """The error codes that are answers, and how to read each."""
+
+
+def path(*parts: str) -> str:
+    return "/v1/" + "/".join(map(_segment, parts))
+
+
+def _segment(text: str) -> str:
+    return quote(text, safe="", errors="backslashreplace").replace(".", "%2E")
+
+
+def _encoded(body: Mapping[str, Any]) -> bytes:
+    return json.dumps(body, default=_as_json).encode()
+
+
+def _as_json(value: Any) -> Any:
+    """A transcript may hold a framework's own objects."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    return dict(value) if isinstance(value, Mapping) else str(value)
+
+
+def _json(text: str) -> Any:
+    return json.loads(text or "null")
+
+
+@cache
+def _reader(shape: type[T]) -> Callable[[str], T]:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(shape).validate_json
+
+
+def get(url: str, **query: Any) -> Request[Any]:
+    return Request("GET", url, _json, query=query)
+
+
+def send(method: str, url: str, body: Mapping[str, Any] | None = None, *, repeatable: bool = True) -> Request[Any]:
+    return Request(method, url, _json, _encoded(body or {}), repeatable=repeatable)
+
+
+def _session(text: str) -> Json:
+    return picked(SessionData, json.loads(text))
+
+
+def _run(text: str) -> Json:
+    return picked(RunData, json.loads(text))
+
+
+def _score(text: str) -> Score:
+    return Score(**picked(Score, json.loads(text)))
+
+
+def create_session(episode_id: str, options: Mapping[str, Any]) -> Request[Json]:
+    return Request(
+        "POST", path("sessions"), _session, _encoded({"episode_id": episode_id, **options}), repeatable=False
+    )
+
+
+def session(session_id: str) -> Request[Json]:
+    return Request("GET", path("sessions", session_id), _session)
+
+
+def score(session_id: str) -> Request[Score]:
+    return Request("GET", path("sessions", session_id, "score"), _score)
+
+
+def finish(session_id: str, answer: str | None, ending: Mapping[str, Any]) -> Request[Score]:
+    return Request("POST", path("sessions", session_id, "finish"), _score, _encoded({"answer": answer, **ending}))
+
+
+def renew(session_id: str, lease_seconds: float | None) -> Request[Any]:
+    return send("POST", path("sessions", session_id, "renew"), {"lease_seconds": lease_seconds})
+
+
+def create_run(name: str, options: Mapping[str, Any]) -> Request[Json]:
+    return Request("POST", path("runs"), _run, _encoded({"name": name, **options}), repeatable=False)
+
+
+def run(run_id: str) -> Request[Json]:
+    return Request("GET", path("runs", run_id), _run)
+
+
+def resume(run_id: str, expected: Mapping[str, Any]) -> Request[Json]:
+    return Request("POST", path("runs", run_id, "resume"), _run, _encoded(expected))
+
+
+def next_session(run_id: str, seat: str | None, lease_seconds: float | None) -> Request[Json | None]:
+    """Repeating it is harmless: a session whose reply was lost goes back to the queue when its lease runs out."""
+    body = _encoded({"seat": seat, "lease_seconds": lease_seconds})
+    return Request("POST", path("runs", run_id, "next"), lambda text: _session(text) if text else None, body)
+
+
+def report(run_id: str) -> Request[Report]:
+    return Request("GET", path("runs", run_id, "report"), _reader(Report))
+
+
+def compare(a: str, b: str) -> Request[Comparison]:
+    return Request("GET", path("compare"), _reader(Comparison), query={"a": a, "b": b})
+
+
+def call(tools_url: str, name: str, arguments: Arguments) -> Request[ToolReply]:
+    """Its Idempotency-Key makes it one call, however often it has to be sent."""
+    return Request(
+        "POST",
+        f"{tools_url}/{_segment(name[:1000])}",
+        lambda text: ToolReply("ok", text),
+        arguments.encode(errors="surrogatepass") if isinstance(arguments, str) else _encoded(arguments or {}),
+        headers={"Idempotency-Key": os.urandom(16).hex()},
+        replies=_FAILED_CALLS,
+    )
+
+
+_FAILED_CALLS = {outcome: partial(ToolReply, outcome) for outcome in _OUTCOMES.split()}
