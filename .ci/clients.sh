@@ -1,0 +1,45 @@
+# Sourced from the project root, after `make dev`. Builds the real clients that the external tests drive, in .ci/cache.
+# Each part is built again only when its recipe changes. To move the pins of a Python environment:
+#   .ci/cache/uv/bin/uv pip compile --upgrade --no-header --no-annotate .ci/clients/mcp1.in -o .ci/clients/mcp1.txt
+
+# cached NAME RECIPE COMMAND...: runs COMMAND... FOLDER, unless the folder was already built here from the same recipe.
+cached() {
+    local folder="$PWD/.ci/cache/$1"
+    local recipe="$folder $2"
+    if [[ "$(cat "$folder/.recipe" 2>/dev/null)" != "$recipe" ]]; then
+        echo "Building .ci/cache/$1 ..." >&2
+        rm -rf "$folder"
+        "${@:3}" "$folder" && echo "$recipe" >"$folder/.recipe"
+    fi
+}
+
+build_uv() {
+    .venv/bin/pip install --quiet --disable-pip-version-check --target "$2" "$1"
+}
+
+build_python() {
+    .ci/cache/uv/bin/uv venv --quiet --python .venv/bin/python "$2" &&
+        .ci/cache/uv/bin/uv pip sync --quiet --python "$2/bin/python" "$1"
+}
+
+build_node() {
+    micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$2" "$1"
+}
+
+build_npm() {
+    mkdir -p "$2" && cp "$1" "$2" &&
+        PATH="$PWD/.ci/cache/node/bin:$PATH" npm install --prefix "$2" --loglevel error \
+            --no-package-lock --no-audit --no-fund --ignore-scripts
+}
+
+cached uv uv==0.13.15 build_uv uv==0.13.15
+for name in mcp1 mcp2; do
+    cached "$name" "$(.venv/bin/python -VV && cat ".ci/clients/$name.txt")" build_python ".ci/clients/$name.txt"
+done
+cached node nodejs=24 build_node nodejs=24
+cached npm "$(cat .ci/clients/package.json)" build_npm .ci/clients/package.json
+
+export MCP1_PYTHON="$PWD/.ci/cache/mcp1/bin/python"
+export MCP2_PYTHON="$PWD/.ci/cache/mcp2/bin/python"
+export CLIENTS_NODE="$PWD/.ci/cache/node/bin/node"
+export CLIENTS_NODE_MODULES="$PWD/.ci/cache/npm/node_modules"
