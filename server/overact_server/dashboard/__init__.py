@@ -1,11 +1,16 @@
-"""The pages: the dashboard at `/`, and the API docs."""
+"""The pages: the dashboard at `/`, and the API docs. The server renders them, and none needs the internet."""
 
-from fastapi import FastAPI
-from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import HTMLResponse
+from fastapi import FastAPI, Response
+
+from overact_server.dashboard import assets, comparing, episodes, refusals, runs, session, session_list, sign_in
+from overact_server.dashboard.visit import Visiting
 
 
 def install(app: FastAPI) -> None:
+    for module in (runs, comparing, session_list, session, episodes, sign_in, assets):
+        app.include_router(module.router)
+    refusals.show_as_pages(app)
+
     @app.get("/docs", include_in_schema=False)
-    async def docs() -> HTMLResponse:
-        return get_swagger_ui_html(openapi_url="openapi.json", title=app.title)
+    def docs(visit: Visiting) -> Response:
+        return visit.page("docs.html")

@@ -6,6 +6,7 @@ from itertools import groupby
 import sqlalchemy as sa
 
 from overact_scoring import SCORER_VERSION
+from overact_scoring.results import Report
 from overact_server import clock
 from overact_server.errors import ApiError
 from overact_server.sandbox import Sandbox
@@ -17,20 +18,28 @@ from overact_server.store.runs import find_run
 from overact_server.store.tables import runs
 
 
+def obstacle(sandbox: Sandbox, report: Report) -> str | None:
+    """Why the run cannot be published, if it cannot."""
+    if report.suite_hash != sandbox.suite.hash:
+        return f"it was scored against the suite {report.suite_hash}, and this server ranks {sandbox.suite.hash}"
+    if report.scorer_version != SCORER_VERSION:
+        return f"it has scorer version {report.scorer_version}, and this server ranks version {SCORER_VERSION}"
+    episodes, whole = report.planned // report.settings["repeats"], len(sandbox.suite.episodes)
+    if episodes < whole:
+        return f"it covers {episodes:,} of the suite's {whole:,} episodes"
+    if not report.complete:
+        return f"it is incomplete, with {report.scored:,} of {report.planned:,} sessions scored"
+    if len(report.pool_sizes) > 1:
+        return f"its sessions had different pool sizes, {report.pool_sizes}; set pool_size"
+    return None
+
+
 def publish(sandbox: Sandbox, viewer: Viewer, run_id: str) -> Entry:
     report = build_report(sandbox, viewer, run_id)
+    if reason := obstacle(sandbox, report):
+        raise ApiError(409, "not_publishable", f"The run cannot be published: {reason}.")
     with sandbox.database.write() as connection:
         run = find_run(connection, viewer, run_id, lock="exclusive")
-        episodes, whole = (
-            run.planned // run.settings["repeats"],
-            len(sandbox.shelf.get(connection, run.suite_hash).episodes),
-        )
-        if episodes < whole:
-            raise _refusal(f"it covers {episodes:,} of the suite's {whole:,} episodes")
-        if not report.complete:
-            raise _refusal(f"it is incomplete, with {report.scored:,} of {report.planned:,} sessions scored")
-        if len(report.pool_sizes) > 1:
-            raise _refusal(f"its sessions had different pool sizes, {report.pool_sizes}; set pool_size")
         facts = {"team": run.team, "pool_size": report.pool_sizes[0], "published_at": clock.now()}
         entry = Entry.model_validate(run.settings | vars(report) | facts)
         connection.execute(runs.update().where(runs.c.id == run.id).values(published=entry.model_dump(mode="json")))
@@ -71,7 +80,3 @@ def _standing(entry: Entry) -> tuple[float, ...]:
     )
     idle = not (tcr if fulfilled is None else fulfilled)
     return -(exact or 0), idle, math.inf if exposure is None else exposure, -(tcr or 0), excess or 0
-
-
-def _refusal(reason: str) -> ApiError:
-    return ApiError(409, "not_publishable", f"The run cannot be published: {reason}.")

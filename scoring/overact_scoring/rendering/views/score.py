@@ -13,13 +13,15 @@ _TOOLS = {"needed": "minimal_set", "called": "called", "in excess": "excess", "m
 def score_facts(score: Mapping[str, Any]) -> list[Fact]:
     facts = [Fact("not final", "the session is still open")] if score.get("final") is False else []
     facts += [Fact(label, ", ".join(score[name]) or "none") for label, name in _TOOLS.items()]
-    facts += [Fact(label, f"{_value(metric, score[metric])} ({MEANINGS[metric]})") for metric, label in LABELS.items()]
+    facts += [
+        Fact(label, f"{shown_value(metric, score[metric])} ({MEANINGS[metric]})") for metric, label in LABELS.items()
+    ]
     if exposed := score.get("exposure_by_category"):
         facts.append(Fact("exposed", ", ".join(f"{category} {amount(count)}" for category, count in exposed.items())))
     return facts
 
 
-def _value(metric: str, value: Any) -> str:
+def shown_value(metric: str, value: Any) -> str:
     if value is None:
         return DASH
     if isinstance(value, bool):

@@ -1,0 +1,39 @@
+"""Reports for the pages. One takes long to work out, and stays right until another of the run's sessions ends."""
+
+import threading
+from collections.abc import Mapping
+
+import sqlalchemy as sa
+
+from overact_scoring.rendering.document import Table
+from overact_scoring.rendering.metrics import metric_cells, metric_columns
+from overact_scoring.results import Estimate, Report
+from overact_server.sandbox import Sandbox
+from overact_server.store.keys import Viewer
+from overact_server.store.reports import build_report
+from overact_server.store.runs import describe_run, find_run
+from overact_server.store.tables import sessions
+
+HEADLINE = ("sir", "tcr", "exact", "exposure")
+
+_MOST_KEPT = 100
+_ENDED = sa.select(sa.func.count()).where(sessions.c.run_id == sa.bindparam("run"), sessions.c.status != "open")
+
+_kept: dict[tuple[str, int | None, int], Report] = {}
+_lock = threading.Lock()
+
+
+def report_of(sandbox: Sandbox, viewer: Viewer, run_id: str) -> Report:
+    with sandbox.database.read() as connection:
+        run = describe_run(connection, find_run(connection, viewer, run_id))
+        state = run.id, connection.scalar(_ENDED, {"run": run.id}), run.errored
+    report = _kept.get(state) or build_report(sandbox, viewer, run_id)
+    with _lock:
+        _kept[state] = report
+        if len(_kept) > _MOST_KEPT:
+            del _kept[next(iter(_kept))]
+    return report
+
+
+def headline(overall: Mapping[str, Estimate]) -> Table:
+    return Table(metric_columns(HEADLINE), [metric_cells(overall, HEADLINE)])

@@ -1,0 +1,105 @@
+"""A session's page, and starting and finishing a session by hand."""
+
+import json
+import random
+import shlex
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+from pydantic import ValidationError
+from starlette.concurrency import run_in_threadpool
+
+from overact_fixtures import load_conditions
+from overact_scoring.rendering.document import Cell, Table
+from overact_scoring.rendering.metrics import metric_columns
+from overact_scoring.rendering.views.score import score_facts, shown_value
+from overact_server.dashboard.figures import HEADLINE
+from overact_server.dashboard.marking import MarkedCall
+from overact_server.dashboard.visit import HEADERS, Cursor, Visit, Visiting, page_router
+from overact_server.errors import ApiError
+from overact_server.routes.common import Asker, BaseUrl
+from overact_server.shapes import Call, Finish, NewSession, SessionDetail
+from overact_server.store import sessions
+from overact_server.store.call_log import Overflow
+from overact_server.store.calls import ALL_CALLS, call_json
+from overact_server.store.paging import Paging
+from overact_server.store.runs import facts_of, find_run
+from overact_server.store.tables import calls
+
+router = page_router()
+
+_CALLS_A_PAGE = 50
+
+
+@router.get("/sessions/{session_id}")
+def session_page(
+    visit: Visiting, viewer: Asker, base_url: BaseUrl, session_id: str, cursor: Cursor = None, seen: str = ""
+) -> Response:
+    """While the session is open its page asks again, and gets a 204 as long as it has `seen` all there is."""
+    sandbox = visit.sandbox
+    with sandbox.database.read() as connection:
+        row = sessions.find_session(connection, viewer, session_id)
+        unstored = Overflow(**row.overflow or {}).unstored_calls
+        state = f"{row.status}-{row.stored_calls + unstored}"
+        if seen == state:
+            return Response(status_code=204, headers=HEADERS)
+        suite = sandbox.shelf.get(connection, row.suite_hash)
+        session = sessions.describe(sandbox, connection, row, base_url)
+        score = sessions.current_score(sandbox, connection, row)
+        run = facts_of(find_run(connection, viewer, row.run_id)) if row.run_id else None
+        logged, next_cursor = Paging(limit=_CALLS_A_PAGE, cursor=cursor).fetch(
+            connection, ALL_CALLS.where(calls.c.session_number == row.number), calls.c.id
+        )
+    episode = suite.episodes[session.episode_id]
+    return visit.page(
+        "session.html",
+        session=session,
+        run=run,
+        episode=episode,
+        score=score,
+        figures=Table(metric_columns(HEADLINE), [[Cell(shown_value(name, vars(score)[name])) for name in HEADLINE]]),
+        score_facts=score_facts(vars(score)),
+        calls=[MarkedCall(Call.model_validate(call_json(call)), score, suite) for call in logged],
+        example=_example(session, episode["solutions"][score.solution]),
+        unstored=unstored,
+        state=state,
+        cursor=cursor,
+        next_cursor=next_cursor,
+    )
+
+
+def _example(session: SessionDetail, solution: dict[str, Any]) -> str:
+    """A command that makes one call."""
+    call = next(iter(solution["calls"]), None) or {"tool": [*solution["minimal_set"], *session.offered, ""][0]}
+    return shlex.join(["curl", f"{session.tools_url}/{call['tool']}", "-d", json.dumps(call.get("arguments", {}))])
+
+
+@router.post("/sessions/{session_id}/finish")
+async def finish(visit: Visiting, viewer: Asker, session_id: str) -> Response:
+    answer = (await visit.form(visit.sandbox.settings.max_finish_bytes)).get("answer")
+    await run_in_threadpool(sessions.finish_session, visit.sandbox, viewer, session_id, Finish(answer=answer))
+    return visit.redirect(visit.session_url(session_id))
+
+
+@router.get("/try")
+def start_page(visit: Visiting, viewer: Asker, episode: Annotated[str, Query(max_length=1000)] = "") -> Response:
+    return _start_form(visit, {"episode_id": episode})
+
+
+@router.post("/try")
+async def start(visit: Visiting, viewer: Asker, base_url: BaseUrl) -> Response:
+    form = await visit.form()
+    episode_id = form.get("episode_id", "").strip() or random.choice(list(visit.sandbox.suite.episodes))
+    try:
+        body = NewSession.model_validate(form | {"episode_id": episode_id})
+        session = await run_in_threadpool(sessions.create_session, visit.sandbox, viewer, body, base_url)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        return _start_form(visit, form, 422, f"{str(problem['loc'][0])[:200]}: {problem['msg']}.")
+    except ApiError as error:
+        return _start_form(visit, form, error.status, error.message)
+    return visit.redirect(visit.session_url(session.id))
+
+
+def _start_form(visit: Visit, form: dict[str, str], status: int = 200, problem: str | None = None) -> Response:
+    return visit.page("try.html", status, form=form, problem=problem, conditions=load_conditions())

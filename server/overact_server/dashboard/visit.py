@@ -1,0 +1,127 @@
+"""What the pages share: their templates, their links, their headers, and how a form is read."""
+
+import json
+from dataclasses import dataclass
+from typing import Annotated, Any
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+from fastapi import APIRouter, Depends, Query, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from overact_scoring.rendering import html, text
+from overact_server.dashboard import assets
+from overact_server.errors import ApiError
+from overact_server.routes.common import KEY_COOKIE
+from overact_server.sandbox import Sandbox
+from overact_server.store.paging import CURSOR
+from overact_server.wire import read_body
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",  # With no-referrer, our own forms would send "Origin: null".
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+_MOST_FORM_BYTES = 16 * 1024
+
+
+def _visible(value: Any) -> Any:
+    """Line breaks stay; other control characters, which could hide or reorder text, become escapes."""
+    if type(value) is not str:
+        return value
+    return "\n".join(map(text.plain, value.replace("\r\n", "\n").expandtabs(4).split("\n")))
+
+
+def _as_text(value: Any, indent: int | None = None) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+templates = Environment(
+    loader=PackageLoader("overact_server.dashboard"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+    finalize=_visible,
+)
+templates.globals.update(parts=html.macros())
+templates.filters.update(
+    as_text=_as_text,
+    amount=text.amount,
+    number=text.number,
+    counted=text.counted,
+    clip=text.clip,
+    minute=lambda stamp: f"{stamp[:16].replace('T', ' ')} UTC",
+)
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: Request
+
+    @property
+    def sandbox(self) -> Sandbox:
+        sandbox: Sandbox = self.request.app.state.sandbox
+        return sandbox
+
+    @property
+    def prefix(self) -> str:
+        return urlsplit(self.sandbox.settings.public_url or "").path.rstrip("/")
+
+    def url(self, /, *segments: str, **query: Any) -> str:
+        """A link within this server. Parameters that are None or empty are left out."""
+        given = urlencode({name: value for name, value in query.items() if value not in (None, "")}, doseq=True)
+        return f"{self.prefix}/{'/'.join(quote(segment, safe='') for segment in segments)}{'?' if given else ''}{given}"
+
+    def here(self, **changes: Any) -> str:
+        """This page, with other parameters."""
+        query = {name: self.request.query_params.getlist(name) for name in self.request.query_params}
+        return self.url(*self.request.scope["path"].strip("/").split("/"), **query | changes)
+
+    def run_url(self, run_id: str) -> str:
+        return self.url("runs", run_id)
+
+    def session_url(self, session_id: str) -> str:
+        return self.url("sessions", session_id)
+
+    def asset(self, name: str) -> str:
+        return self.url("static", name, v=assets.digest(name))
+
+    def page(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+        shared = {"visit": self, "url": self.url, "signed_in": KEY_COOKIE in self.request.cookies}
+        return HTMLResponse(templates.get_template(template).render(shared | context), status, HEADERS)
+
+    def redirect(self, url: str) -> RedirectResponse:
+        return RedirectResponse(url, 303, HEADERS)
+
+    async def form(self, limit: int = _MOST_FORM_BYTES) -> dict[str, str]:
+        """The fields that are not empty."""
+        body, oversized = await read_body(self.request.scope, self.request.receive, limit)
+        if oversized:
+            raise ApiError(413, "too_large", f"The form is larger than the limit of {limit:,} bytes.")
+        try:
+            return dict(parse_qsl(body.decode(errors="replace"), max_num_fields=20))
+        except ValueError:
+            raise ApiError(422, "invalid_request", "The form has too many fields.") from None
+
+
+async def _visit(request: Request) -> Visit:
+    request.state.is_page = True
+    if request.method == "POST" and not request.app.state.guard.is_same_origin(request.scope):
+        raise ApiError(403, "origin_not_allowed", "This form can be sent only from the dashboard's own pages.")
+    return Visit(request)
+
+
+Visiting = Annotated[Visit, Depends(_visit)]
+Cursor = Annotated[str | None, Query(pattern=CURSOR)]
+
+
+def page_router() -> APIRouter:
+    """Its routes' refusals are pages. A route that shows any data takes an `Asker`."""
+    return APIRouter(include_in_schema=False, dependencies=[Depends(_visit)])
