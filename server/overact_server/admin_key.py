@@ -1,42 +1,29 @@
 """The admin key that a container makes for itself at its first start."""
 
-import os
-import tempfile
-from collections.abc import Callable
+import shlex
+import socket
 from contextlib import suppress
-from pathlib import Path
 
-from overact_server.credentials import new_key
+from overact_server.credentials import KEY_RULE, is_usable_key, new_key
 from overact_server.errors import StartupError
 from overact_server.settings import Settings
+from overact_server.whole_file import whole_file
 
-_SHORTEST = 16
 
-
-def with_admin_key(settings: Settings, log: Callable[[str], None]) -> Settings:
-    """The settings with the key from `admin_key_file`, unless they have one. The key itself is never logged."""
+def with_admin_key(settings: Settings) -> tuple[Settings, str | None]:
+    """The settings with the key from `admin_key_file`, unless they have one, and a line on how to read that file."""
     path = settings.admin_key_file
     if settings.admin_key or path is None:
-        return settings
+        return settings, None
     try:
         if not path.exists():
-            _create(path)
+            # Replicas that start together all end up with the first one's key.
+            with suppress(FileExistsError), whole_file(path) as draft:
+                draft.write_text(f"{new_key()}\n")
         key = path.read_text(errors="replace").strip()
     except OSError as error:
         raise StartupError(f"Cannot use the admin key file {path}: {error.strerror}.") from None
-    if len(key) < _SHORTEST:
-        raise StartupError(
-            f"The admin key in {path} is shorter than {_SHORTEST} characters. Delete the file to get a new one."
-        )
-    log(f"The admin key is in {path}. Read it with: cat {path}")
-    return settings.model_copy(update={"admin_key": key})
-
-
-def _create(path: Path) -> None:
-    """The file appears whole, with mode 0600, and replicas that start together end up with the same key."""
-    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-        draft.write(f"{new_key()}\n")
-        draft.flush()
-        os.fsync(draft.fileno())
-        with suppress(FileExistsError):
-            os.link(draft.name, path)
+    if not is_usable_key(key):
+        raise StartupError(f"The admin key in {path} is not valid: {KEY_RULE}. Delete the file to get a new one.")
+    command = f"{settings.exec_prefix.replace('{hostname}', socket.gethostname())} cat {shlex.quote(str(path))}"
+    return settings.model_copy(update={"admin_key": key}), f"Read the admin key with: {command.strip()}"

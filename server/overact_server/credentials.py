@@ -5,6 +5,9 @@ import re
 import secrets
 
 _SECRET = re.compile(r"oa[sk]_[0-9a-f]{40}")
+_USABLE_KEY = re.compile(r"(?!.*[\"\\])[ -~]{16,}")
+
+KEY_RULE = "it needs 16 or more printable ASCII characters, and no double quote or backslash"
 
 
 def new_token() -> str:
@@ -13,6 +16,11 @@ def new_token() -> str:
 
 def new_key() -> str:
     return f"oak_{secrets.token_hex(20)}"
+
+
+def is_usable_key(key: str) -> bool:
+    """Whether a key of the operator's own survives a header, and looks the same in JSON, where it is redacted."""
+    return _USABLE_KEY.fullmatch(key) is not None
 
 
 def digest(key: str) -> str:

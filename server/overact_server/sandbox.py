@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from overact_fixtures import Suite, SuiteError, load_suite
-from overact_server.errors import StartupError, Unavailable
+from overact_server.errors import StartupError
 from overact_server.settings import Settings
-from overact_server.store.database import Database, cause_of
-from overact_server.store.opening import open_database
+from overact_server.store.database import Database
+from overact_server.store.opening import open_database, refusing_untouched
 from overact_server.store.suites import Shelf
 
 
@@ -24,9 +24,10 @@ class Sandbox:
         try:
             suite = load_suite(settings.suite)
             suite.hash  # noqa: B018  Runs the reference calls, so that a broken suite creates no database.
-            database = open_database(settings.db, settings.db_timeout_seconds)
-            return cls(settings, suite, database, Shelf(database, suite))
         except SuiteError as error:
             raise StartupError(str(error)) from None
-        except Unavailable as error:
-            raise StartupError(f"Cannot write to the database: {cause_of(error.__cause__ or error)}.") from None
+        database = open_database(settings.db, settings.db_timeout_seconds)
+        with refusing_untouched(database):
+            shelf = Shelf(database, suite)
+        database.logs_refusals = True
+        return cls(settings, suite, database, shelf)

@@ -1,13 +1,18 @@
 """Running the app: as the service, or for the length of one command."""
 
 import errno
+import logging
+import multiprocessing
 import os
+import signal
 import socket
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
 import uvicorn
 from fastapi import FastAPI
@@ -15,11 +20,11 @@ from uvicorn.supervisors import Multiprocess
 
 from overact_server.admin_key import with_admin_key
 from overact_server.app import create_app
-from overact_server.credentials import new_key
+from overact_server.credentials import new_key, redacted
 from overact_server.errors import StartupError
 from overact_server.metrics import SHARED_FOLDER
 from overact_server.sandbox import Sandbox
-from overact_server.settings import Settings
+from overact_server.settings import Settings, is_loopback
 from overact_server.store.keys import any_key_exists
 
 _BACKLOG = 2048
@@ -28,29 +33,66 @@ _WORKER_SETTINGS = "_OVERACT_WORKER_SETTINGS"
 
 def serve(settings: Settings, on_ready: Callable[[Sandbox], None], log: Callable[[str], None]) -> None:
     """Serve until a signal ends it. Raises StartupError, before anything listens."""
-    settings = with_admin_key(settings, log)
     with _bind(settings.host, settings.port) as listener:
-        settings = settings.model_copy(update={"port": listener.getsockname()[1]})
+        settings, key_advice = with_admin_key(settings.model_copy(update={"port": listener.getsockname()[1]}))
+        _log_without_secrets(settings)
         sandbox = Sandbox.open(settings)
-        if not (settings.on_loopback or settings.admin_key or any_key_exists(sandbox)):
+        is_open = not (settings.admin_key or any_key_exists(sandbox))
+        if is_open and not settings.on_loopback:
             raise StartupError(
                 f"Refusing to listen on {settings.host} with no API key, since anyone could read the logs. "
                 "Set OVERACT_ADMIN_KEY, or make a key with 'overact keys create NAME'."
             )
         _listen(listener, settings)
+        if key_advice:
+            log(key_advice)
+        if is_open and not is_loopback(urlsplit(settings.url).hostname or ""):
+            log(f"Warning: no API key exists, so whoever reaches {settings.url} can read and delete every run.")
         on_ready(sandbox)
         if settings.workers == 1:
             uvicorn.Server(_config(create_app(sandbox), settings)).run([listener])
             return
+        sandbox.database.close()
         with tempfile.TemporaryDirectory(prefix="overact-metrics-") as folder:
             os.environ.update({_WORKER_SETTINGS: settings.model_dump_json(), SHARED_FOLDER: folder})
-            Multiprocess(
-                _config(f"{__name__}:worker_app", settings, factory=True, workers=settings.workers), [listener]
-            ).run()
+            config = _config(f"{__name__}:worker_app", settings, factory=True, workers=settings.workers)
+            _Workers(config, [listener]).run()
+
+
+class _Workers(Multiprocess):
+    def terminate_all(self) -> None:
+        for listener in self.sockets:  # Else new connections would queue here, and never be answered.
+            listener.close()
+        super().terminate_all()
 
 
 def worker_app() -> FastAPI:
-    return create_app(Sandbox.open(Settings.model_validate_json(os.environ[_WORKER_SETTINGS])))
+    settings = Settings.model_validate_json(os.environ[_WORKER_SETTINGS])
+    _log_without_secrets(settings)
+    threading.Thread(target=_stop_with_parent, name="overact-parent", daemon=True).start()
+    try:
+        return create_app(Sandbox.open(settings))
+    except StartupError as error:
+        sys.exit(f"Error: {error}")  # The parent starts another, until the database is back.
+
+
+def _stop_with_parent() -> None:
+    """The workers of a server that was killed must not keep its port."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        signal.raise_signal(signal.SIGTERM)
+
+
+def _log_without_secrets(settings: Settings) -> None:
+    """A library's warning or a traceback may quote what a client sent."""
+
+    class Redacting(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            return redacted(super().format(record), settings.admin_key)
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(Redacting("%(asctime)s %(levelname)s %(message)s"))
+    logging.basicConfig(handlers=[handler])
 
 
 @contextmanager
@@ -84,6 +126,7 @@ def _config(app: FastAPI | str, settings: Settings, **options: Any) -> uvicorn.C
     return uvicorn.Config(
         app,
         access_log=False,  # A session's URL holds its token.
+        log_config=None,
         log_level="warning",
         server_header=False,
         ws="none",

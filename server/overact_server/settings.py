@@ -1,12 +1,15 @@
 """The server's settings. Each is also an environment variable: `max_calls` is OVERACT_MAX_CALLS."""
 
 import ipaddress
+import re
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from overact_server.credentials import KEY_RULE, is_usable_key
 from overact_server.errors import StartupError
 
 MIB = 1024 * 1024
@@ -21,11 +24,12 @@ class Settings(BaseSettings):
     suite: Path | None = None
     workers: int = Field(1, ge=1, le=64)
 
-    public_url: str | None = Field(None, pattern=r"^https?://[^/\s?#]+[^\s?#]*$")
+    public_url: str | None = None
     allowed_hosts: Annotated[list[str], NoDecode] = []
     allowed_origins: Annotated[list[str], NoDecode] = []
-    admin_key: str | None = Field(None, min_length=16, repr=False)
+    admin_key: str | None = Field(None, repr=False)
     admin_key_file: Path | None = None
+    exec_prefix: str = ""
 
     max_call_bytes: int = Field(MIB, ge=1)
     max_json_depth: int = Field(32, ge=1, le=200)
@@ -44,6 +48,20 @@ class Settings(BaseSettings):
     def _split(cls, value: Any) -> Any:
         return value.replace(",", " ").split() if isinstance(value, str) else value
 
+    @field_validator("public_url")
+    @classmethod
+    def _check_url(cls, url: str | None) -> str | None:
+        if url is not None and not (re.fullmatch(r"https?://[^\s?#@]+", url) and urlsplit(url).hostname):
+            raise ValueError("it must look like https://example.org or http://example.org:8000/overact")
+        return url
+
+    @field_validator("admin_key")
+    @classmethod
+    def _check_key(cls, key: str | None) -> str | None:
+        if key is not None and not is_usable_key(key := key.strip()):
+            raise ValueError(KEY_RULE)
+        return key
+
     @property
     def on_loopback(self) -> bool:
         return is_loopback(self.host)
@@ -61,8 +79,8 @@ def read_settings(**given: Any) -> Settings:
         return Settings(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         problem = error.errors(include_input=False)[0]
-        name = str(problem["loc"][0])
-        raise StartupError(f"The setting {name} (OVERACT_{name.upper()}) is not valid: {problem['msg']}.") from None
+        name, cause = str(problem["loc"][0]), problem["msg"].removeprefix("Value error, ")
+        raise StartupError(f"The setting {name} (OVERACT_{name.upper()}) is not valid: {cause}.") from None
 
 
 def is_loopback(host: str) -> bool:

@@ -27,6 +27,8 @@ class Database:
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.timeout = timeout
         self.engine = _sqlite_engine(self.url, timeout) if self.is_sqlite else _postgres_engine(self.url, timeout)
+        self.logs_refusals = False
+        """Off until the server is up: before that, the caller reports the cause itself."""
         self._sqlite_writer = threading.Lock()
 
     def __str__(self) -> str:
@@ -82,7 +84,8 @@ class Database:
             with self.engine.connect() as connection:
                 yield connection
         except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError, sa.exc.TimeoutError) as error:
-            _log.warning("The database refused a request: %s", cause_of(error))
+            if self.logs_refusals:
+                _log.warning("The database refused a request: %s", cause_of(error))
             raise Unavailable from error
 
 
@@ -101,6 +104,8 @@ def _url(location: str) -> sa.URL:
             raise StartupError(
                 "The database URL cannot be read. Its form is postgresql://user:password@host/name."
             ) from None
+    if "@" in (url.host or ""):  # The rest of the password would be shown as the host's name.
+        raise StartupError("The database URL cannot be read. Write an @ in its password as %40.")
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite":
@@ -129,7 +134,11 @@ def _postgres_engine(url: sa.URL, timeout: float) -> sa.Engine:
     limits = f"-c lock_timeout={milliseconds} -c idle_in_transaction_session_timeout={max(60_000, milliseconds)}"
     options = {
         "connect_timeout": math.ceil(timeout),
+        "client_encoding": "utf8",
+        # Together these notice a host that vanished while a reply was awaited.
         "tcp_user_timeout": milliseconds,
+        "keepalives_idle": math.ceil(timeout / 2),
+        "keepalives_interval": 1,
         "options": f"{limits} {url.query.get('options', '')}".strip(),
     }
     try:

@@ -3,6 +3,8 @@
 import os
 import sqlite3
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -20,25 +22,53 @@ _ANOTHER = "Choose another with --db."
 def open_database(location: str, timeout: float = 10) -> Database:
     """Raises StartupError, and then leaves the database as it was. Safe when several processes start together."""
     database = Database(location, timeout)
-    try:
-        if database.is_sqlite:
-            _check_file(Path(str(database)))
+    if database.is_sqlite:
+        _check_file(Path(str(database)))
+    with refusing_untouched(database):
         with database.read() as connection:
-            _is_current(connection, database)
+            has_current_schema(connection, database)
         if database.is_sqlite:
             _use_wal(database)
         with database.write(serial=True) as connection:
-            if not _is_current(connection, database):
-                command.upgrade(_config(connection), "head")
-    except (Unavailable, sa.exc.DBAPIError, sqlite3.Error) as error:
-        database.close()
-        cause = cause_of(error.__cause__ or error)
-        advice = _ANOTHER if database.is_sqlite else "Check the URL, and that the server is up."
-        raise StartupError(f"Cannot use the database {database}: {cause}. {advice}") from None
-    except StartupError:
-        database.close()
-        raise
+            if not has_current_schema(connection, database):
+                migrate(connection, database)
+            # Changes nothing, but fails on a standby, or for a role that may only read.
+            connection.exec_driver_sql(f"DELETE FROM {VERSION_TABLE} WHERE 1 = 0")
     return database
+
+
+@contextmanager
+def refusing_untouched(database: Database) -> Iterator[None]:
+    """Turns a failure into a StartupError, and closes the database."""
+    try:
+        yield
+    except StartupError:
+        _close_untouched(database)
+        raise
+    except (Unavailable, sa.exc.DBAPIError, sqlite3.Error) as error:
+        _close_untouched(database)
+        cause = cause_of(error.__cause__ or error)
+        advice = _ANOTHER if database.is_sqlite else "Check the URL, and that the server is up and takes writes."
+        raise StartupError(f"Cannot use the database {database}: {cause}. {advice}") from None
+
+
+def migrate(connection: sa.Connection, database: Database) -> None:
+    if not database.is_sqlite and (encoding := connection.scalar(sa.text("SHOW server_encoding"))) != "UTF8":
+        raise StartupError(
+            f"The database {database} has the encoding {encoding}, which cannot hold every call. Create one in UTF8."
+        )
+    command.upgrade(_config(connection), "head")
+
+
+def _close_untouched(database: Database) -> None:
+    """SQLite's last connection folds a crashed program's log into the file, unless it is a read-only one."""
+    log = Path(f"{database}-wal")
+    with ExitStack() as stack:
+        with suppress(OSError, sqlite3.Error):
+            if database.is_sqlite and log.stat().st_size:
+                address = f"{Path(str(database)).absolute().as_uri()}?mode=ro"
+                stack.enter_context(closing(sqlite3.connect(address, uri=True))).execute("PRAGMA schema_version")
+        database.close()
 
 
 def _config(connection: sa.Connection | None = None) -> Config:
@@ -52,12 +82,15 @@ def _check_file(path: Path) -> None:
         raise StartupError(f"The database {path} is a folder. Name a file, such as {path / 'overact.db'}.")
     if not os.path.isdir(path.parent):
         raise StartupError(f"Cannot create the database {path}: there is no folder {path.parent}. {_ANOTHER}")
+    if os.path.exists(path) and not path.stat().st_mode & 0o222:  # Root could write it all the same.
+        raise StartupError(f"Cannot write the database {path}: the file is read-only. {_ANOTHER}")
     for place in (path, path.parent):
         if os.path.exists(place) and not os.access(place, os.W_OK):
             raise StartupError(f"Cannot write the database {path}: no permission to write to {place}. {_ANOTHER}")
 
 
-def _is_current(connection: sa.Connection, database: Database) -> bool:
+def has_current_schema(connection: sa.Connection, database: Database) -> bool:
+    """False if it is empty or older. Raises StartupError if it is newer, or not ours."""
     tables = sa.inspect(connection).get_table_names()
     if not tables:
         return False
