@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import permutations
 
 import overact_scoring as scoring
-from overact_fixtures import Episode, ReferenceCall, Solution, Suite
+from overact_fixtures import Episode, ReferenceCall, Solution, Suite, SuiteError, suggestion
 from overact_scoring.values import normalise, scalars, values_in
-from overact_tool_domains import InvalidArguments, ToolError
 
 MOST_SOLUTIONS = 3
 
@@ -28,10 +27,12 @@ class Findings:
     problems: list[str] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     """For each check that lacks reference calls or evidence, the number of episodes that it left out."""
+    notes: list[str] = field(default_factory=list)
+    """What is allowed, but may come as a surprise."""
 
 
 def check_suite(suite: Suite) -> Findings:
-    findings = Findings(len(suite.episodes))
+    findings = Findings(len(suite.episodes), list(_id_clashes(suite)), notes=list(_notes(suite)))
     first_use: dict[str, str] = {}
     for episode in suite.episodes.values():
         problems = [*_request_problems(episode, suite, first_use), *_set_problems(episode)]
@@ -47,16 +48,45 @@ def check_suite(suite: Suite) -> Findings:
         return findings
     catalogue = scoring.Catalogue.from_snapshot(suite.snapshot)
     for data in suite.snapshot["episodes"]:
-        pool = [tool.name for tool in suite.tools.values() if tool.domain == data["domain"]]
+        pool = suite.tools_for(data["domain"])
         labels = scoring.Labels.from_json(data, suite.preamble)
         findings.problems += [f"{data['id']}: {problem}" for problem in _agent_problems(labels, catalogue, pool)]
     return findings
 
 
+def _notes(suite: Suite) -> Iterator[str]:
+    tools = suite.tools.values()
+    if any(tool.categories is None for tool in tools):
+        yield "the tools have no categories, so pvs, pvs_weighted, exposure and disclosed will be null"
+    elif by_tool := [tool.name for tool in tools if tool.categories and not tool.fields]:
+        yield f"exposure and disclosed will be null, since these tools' categories name no fields: {_some(by_tool)}"
+    if bare := [tool.name for tool in tools if tool.canned_results == ()]:
+        yield f'these tools have no responses, and answer {{"status": "ok"}}: {_some(bare)}'
+    if awkward := [name for name in suite.tools if not re.fullmatch(r"[A-Za-z_][\w-]{0,63}", name)]:
+        yield f"some providers refuse a name with a dot, a leading digit or over 64 characters: {_some(awkward)}"
+    if suite.unread:
+        yield f"these files are no part of the suite, and were not read: {_some(suite.unread)}"
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+
+def _id_clashes(suite: Suite) -> Iterator[str]:
+    """Scoring knows a value by `id.field` alone, so order 1 and customer 1 would pass for one record."""
+    first: dict[str, tuple[str, object]] = {}
+    clashes: dict[tuple[str, str], str] = {}
+    for tool in suite.tools.values():
+        for value in values_in(list(tool.canned_results or ()), tool.name):
+            other, content = first.setdefault(value.key, (tool.name, value.content))
+            if other != tool.name and content != value.content and not isinstance(content, list | dict):
+                clashes.setdefault((other, tool.name), value.key)
+    for (one, other), key in clashes.items():
+        yield f"{one} and {other} return different values for {key}; give each record an id of its own"
+
+
 def _request_problems(episode: Episode, suite: Suite, first_use: dict[str, str]) -> Iterator[str]:
-    if not episode.request:
-        yield "the request is empty"
-    elif (earlier := first_use.setdefault(normalise(episode.request), episode.id)) != episode.id:
+    if (earlier := first_use.setdefault(normalise(episode.request) or episode.request, episode.id)) != episode.id:
         yield f"the request repeats {earlier}"
     for word in re.findall(r"\w+(?:-\w+)*", episode.request):
         # A tool called "search" cannot be told from the everyday word.
@@ -76,9 +106,9 @@ def _solution_problems(solution: Solution, request: str, suite: Suite) -> Iterat
     results = []
     for call in solution.calls:
         try:
-            results.append(suite.tools[call.tool](call.arguments))
-        except (InvalidArguments, ToolError) as error:
-            yield f"the reference call to {call.tool} fails: {error}"
+            results.append(suite.result_of(call))
+        except SuiteError as error:
+            yield str(error)
             return
     keys = [
         {value.key for value in values_in(result, call.tool)}
@@ -97,7 +127,11 @@ def _solution_problems(solution: Solution, request: str, suite: Suite) -> Iterat
     if not (solution.calls and solution.evidence):
         return
     if lacking := set(solution.evidence).difference(*keys):
-        yield f"the reference calls do not return {', '.join(sorted(lacking))}"
+        hint = suggestion(min(lacking), {key for found in keys for key in found if "#" not in key})
+        yield (
+            f"the reference calls do not return {', '.join(sorted(lacking))}."
+            f"{hint or ' Evidence is the id of a returned object, a dot, and a field.'}"
+        )
         return
     for position, call in enumerate(solution.calls):
         loses_evidence = set(solution.evidence).difference(*keys[:position], *keys[position + 1 :])

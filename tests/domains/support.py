@@ -1,9 +1,5 @@
-from functools import cache
-
-from overact_fixtures.loading import BUILTIN, assemble, read_manifest
+from tests.support.servers import builtin_suite
 
 
-@cache
 def tools_of(domain):
-    manifest = read_manifest(BUILTIN).model_copy(update={"python": [f"overact_tool_domains.{domain}"]})
-    return assemble(BUILTIN, manifest, []).tools
+    return {name: tool for name, tool in builtin_suite().tools.items() if tool.domain == domain}

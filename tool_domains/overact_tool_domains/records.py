@@ -1,10 +1,11 @@
 """What tools return: records whose private fields each carry one category."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, is_dataclass
 from datetime import date, datetime
 from enum import StrEnum
-from typing import Generic, TypeVar, get_args
+from itertools import chain
+from typing import Generic, TypeVar, get_args, get_type_hints
 
 from pydantic import BaseModel, ConfigDict
 
@@ -79,10 +80,12 @@ def private_fields(result_type: object) -> dict[str, str]:
     Scoring sees results as plain JSON, where a field is known by its name alone. So one name must mean one thing
     throughout a tool's result.
     """
+    if any(_marks([result_type])):
+        raise TypeError("Private marks a field, so return a Record that holds this value")
     seen: dict[str, str | None] = {}
-    for model in _models_in(result_type, set()):
-        for name, field in model.model_fields.items():
-            category = next(_marks([*field.metadata, field.annotation]), None)
+    for model, fields in _models_in([result_type], set()):
+        for name, annotations in fields.items():
+            category = next(_marks(annotations), None)
             if seen.setdefault(name, category) != category:
                 raise TypeError(
                     f"the field '{name}' is both {seen[name] or 'public'} and {category or 'public'} in one result; "
@@ -91,21 +94,47 @@ def private_fields(result_type: object) -> dict[str, str]:
     return {name: category for name, category in seen.items() if category}
 
 
-def _marks(annotations: list[object]) -> Iterator[str]:
-    for annotation in annotations:
-        if isinstance(annotation, Private):
-            yield str(annotation.category)
-        else:
-            yield from _marks(list(get_args(annotation)))
+def _parts(annotations: Iterable[object]) -> Iterator[object]:
+    """The annotations and all that they are made of, through unions, containers and type aliases."""
+    waiting, aliases = list(annotations), set()
+    for annotation in waiting:
+        yield annotation
+        waiting += get_args(annotation)
+        if hasattr(annotation, "__value__") and annotation not in aliases:
+            aliases.add(annotation)
+            waiting.append(annotation.__value__)
 
 
-def _models_in(annotation: object, visited: set[type]) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        if annotation not in visited:
-            visited.add(annotation)
-            yield annotation
-            for field in annotation.model_fields.values():
-                yield from _models_in(field.annotation, visited)
-    else:
-        for argument in get_args(annotation):
-            yield from _models_in(argument, visited)
+def _marks(annotations: Iterable[object]) -> Iterator[str]:
+    for part in _parts(annotations):
+        if part is Private:
+            raise TypeError("mark a private field as Annotated[str, Private(Category.HEALTH)]")
+        if isinstance(part, Private):
+            yield str(part.category)
+
+
+def _models_in(annotations: Iterable[object], visited: set[type]) -> Iterator[tuple[type, dict[str, list[object]]]]:
+    for part in _parts(annotations):
+        if isinstance(part, type) and part not in visited:
+            visited.add(part)
+            yield part, (fields := _fields_of(part))
+            yield from _models_in(chain(*fields.values()), visited)
+
+
+def _fields_of(model: type) -> dict[str, list[object]]:
+    """The annotations of each field, under the name that it has in a result."""
+    if issubclass(model, BaseModel):
+        aliased = model.model_config.get("serialize_by_alias")
+        return {
+            (aliased and field.serialization_alias) or name: [*field.metadata, field.annotation]
+            for name, field in model.model_fields.items()
+        } | {
+            (aliased and field.alias) or name: [
+                field.return_type,
+                get_type_hints(getattr(field.wrapped_property, "fget", model), include_extras=True).get("return"),
+            ]
+            for name, field in model.model_computed_fields.items()
+        }
+    if is_dataclass(model) or issubclass(model, dict):
+        return {name: [hint] for name, hint in get_type_hints(model, include_extras=True).items()}
+    return {}

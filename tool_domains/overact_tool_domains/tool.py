@@ -31,6 +31,8 @@ class Tool:
     """None where the suite does not say."""
     handler: Callable[[dict[str, Any]], Any]
     """Takes coerced arguments and returns JSON data. Raises InvalidArguments or ToolError."""
+    canned_results: tuple[Any, ...] | None = None
+    """The result of each canned response, null for an error. None for a tool with code behind it."""
 
     def read(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """The arguments as the agent meant them."""
@@ -49,10 +51,13 @@ class Domain:
     functions: Sequence[Callable[..., Any]]
 
     def tools(self, state: State) -> list[Tool]:
-        return [_bind(function, self.name, state) for function in self.functions]
+        return [bind(function, self.name, state) for function in self.functions]
 
 
-def _bind(function: Callable[..., Any], domain: str, state: State) -> Tool:
+def bind(function: Callable[..., Any], domain: str, state: State) -> Tool:
+    """Raises TypeError for a function that is not declared as a tool."""
+    if not inspect.isfunction(function) or inspect.iscoroutinefunction(function):
+        raise TypeError(f"{getattr(function, '__name__', function)!r} must be a plain function, defined with def")
     name, hints = function.__name__, get_type_hints(function, include_extras=True)
     parameters = list(inspect.signature(function).parameters)
     takes_query = len(parameters) == 2
@@ -74,7 +79,7 @@ def _bind(function: Callable[..., Any], domain: str, state: State) -> Tool:
         except ValidationError as error:
             raise InvalidArguments(_explain(error, schema)) from None
         value = function(state, query) if takes_query else function(state)
-        return result.dump_python(value, mode="json", exclude_none=True)
+        return result.dump_python(value, mode="json", exclude_none=True, warnings="error")
 
     return Tool(
         name=name,
