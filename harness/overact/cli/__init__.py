@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from overact.cli import backup, keys, logs, reports, run, score, serve, session, suite
+from overact.cli import audit, backup, keys, logs, reports, run, score, serve, session, suite
 from overact.cli.output import BAD_INPUT, note
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 for module in (serve, run, reports, logs, score, backup):
     app.add_typer(module.app)
 app.add_typer(session.app, name="session")
+suite.app.add_typer(audit.app)
 app.add_typer(suite.app, name="suite")
 app.add_typer(keys.app, name="keys")
 
