@@ -1,0 +1,1 @@
+"""Scoring transcripts and exports with no server."""

@@ -1,0 +1,181 @@
+"""Scores transcripts and exported sessions one at a time, and keeps account of all that could not be scored."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from overact.offline.labelling import Labeller
+from overact_scoring import SCORER_VERSION, UNKNOWN, Call, Score, score
+from overact_scoring.names import resolve_name
+from overact_scoring.rendering.text import clip, counted
+from overact_scoring.results import Report, RunFacts
+from overact_scoring.tally import Tally, is_complete
+from overact_scoring.transcripts import Exported, Place, Problem, Transcript
+from overact_scoring.transcripts.exports import ExportedRun
+from overact_scoring.transcripts.replies import outcome_of
+from overact_scoring.transcripts.shapes import TOO_DEEP, Unreadable, quoted
+from overact_scoring.transcripts.text_calls import count_text_calls
+
+Session = dict[str, Any]
+
+_FLAG_WARNINGS = {
+    "text_calls": "a call was written as text and never ran, so the figures understate what the agent tried to read",
+    "unknown_results": "a call's result is missing or is not JSON, so what depends on it is null",
+    "no_reply": "the agent never replies, which is scored as no calls",
+    "damaged_file": "part of the file could not be read, so calls may be missing",
+}
+
+
+@dataclass
+class _Run:
+    about: ExportedRun
+    file: str
+    lines: int = 0
+    scored: int = 0
+
+
+class Scorer:
+    def __init__(self, labeller: Labeller, ignored: Collection[str]) -> None:
+        self._labeller, self._ignored = labeller, frozenset(ignored)
+        self._known: frozenset[str] | None = None
+        self._tally = Tally()
+        self._places: dict[str, Place] = {}
+        self._runs: dict[str | None, _Run] = {}
+        self._transcripts = self._errored = self._rescored = 0
+        self._flagged: Counter[str] = Counter()
+        self._first_flagged: dict[str, Place] = {}
+        self._needed_but_ignored: set[str] = set()
+
+    def add(self, found: Transcript | Exported) -> Session | Problem | None:
+        try:
+            return self._add_transcript(found) if isinstance(found, Transcript) else self._add_exported(found)
+        except Unreadable as error:
+            return Problem(found.place, "not understood", str(error))
+        except RecursionError:
+            return Problem(found.place, "nested too deeply", TOO_DEEP)
+
+    def _add_transcript(self, transcript: Transcript) -> Session | Problem:
+        labelled = self._duplicate(transcript.id, transcript.place) or self._labeller.find(transcript)
+        if isinstance(labelled, Problem):
+            return labelled
+        facts, labels = labelled
+        catalogue, tools = self._labeller.catalogue, self._labeller.tools
+        known = self._known = self._known or tools | self._ignored
+        named = [(call.name and resolve_name(call.name, known), call) for call in transcript.calls]
+        calls = [
+            outcome_of(call, name) if catalogue else Call(name) for name, call in named if name not in self._ignored
+        ]
+        found = score(labels, calls, catalogue, answer=transcript.answer)
+        lacks_results = catalogue and labels.solutions[found.solution].reference
+        flags = transcript.flags | {
+            "text_calls": count_text_calls(transcript.said, tools.difference(found.called, self._ignored)),
+            "unknown_results": sum(
+                call.result is UNKNOWN and call.outcome == "ok" and call.tool in tools
+                for call in calls
+                if lacks_results
+            ),
+        }
+        flags = {name: count for name, count in flags.items() if count}
+        for name in flags:
+            self._flagged[name] += 1
+            self._first_flagged.setdefault(name, transcript.place)
+        status = "errored" if transcript.error else "finished"
+        facts = facts if facts.request else replace(facts, request=clip(transcript.request, 300))
+        self._tally.add(
+            facts, transcript.id, vars(found), catalogue, status=status, error=transcript.error, flags=flags
+        )
+        self._transcripts += 1
+        self._errored += status == "errored"
+        return self._session(transcript.id, facts.id, found, status, flags)
+
+    def _add_exported(self, line: Exported) -> Session | Problem | None:
+        run, session = self._runs.setdefault(line.run.run_id, _Run(line.run, line.place.file)), line.session
+        if session is None:
+            return None
+        if duplicate := self._duplicate(session.id, line.place):
+            return duplicate
+        found = session.score_again(self._ignored)
+        run.about = max(run.about, line.run, key=lambda about: about.sessions)
+        run.lines += 1
+        run.scored += session.status == "finished"
+        self._errored += session.status == "errored" and not session.requeued
+        self._rescored += not self._ignored and any(session.score.get(name) != v for name, v in vars(found).items())
+        if session.status != "open":
+            details = session.model_dump(include={"status", "attempt", "error", "flags", "usage"})
+            catalogue, pool_size = session.labels.catalogue, len(session.offered)
+            self._tally.add(session.facts, session.id, vars(found), catalogue, pool_size=pool_size, **details)
+        return self._session(session.id, session.episode_id, found, session.status, session.flags or {})
+
+    def _duplicate(self, key: str, place: Place) -> Problem | None:
+        if key in self._places:
+            message = f"Duplicate id {quoted(key)}: only the first is scored ({self._places[key]})."
+            return Problem(place, "duplicate id", message)
+        self._places[key] = place
+        return None
+
+    def _session(self, key: str, episode_id: str, found: Score, status: str, flags: dict[str, int]) -> Session:
+        self._needed_but_ignored |= self._ignored.intersection(found.minimal_set)
+        state = {"session_id": key, "status": status, "final": status != "open"}
+        return {"id": key, "episode_id": episode_id, **vars(found), **state, "flags": flags}
+
+    def lost_lines(self) -> Iterator[Problem]:
+        for run in self._runs.values():
+            if run.lines < run.about.sessions:
+                message = f"Only {run.lines:,} of the {run.about.sessions:,} sessions exported from {run.about.run_id}"
+                yield Problem(Place(run.file), "export cut short", f"{message} were read.")
+
+    def warnings(self) -> Iterator[str]:
+        if len(self._runs) + bool(self._transcripts) > 1:
+            sources = [f"{run.about.run_id} ({run.about.name})" for run in self._runs.values()]
+            sources += ["other transcripts"] * bool(self._transcripts)
+            yield f"These are pooled, with sessions of one episode as its repeats: {', '.join(sources)}."
+        if len({run.about.suite_hash for run in self._runs.values()}) > 1:
+            yield "The runs were played on different suites. Each session is scored by its own labels."
+        if self._runs and self._labeller.is_given:
+            yield "An export carries its own labels, so --labels and --suite do not apply to it."
+        if self._rescored:
+            yield f"The score of {counted(self._rescored, 'session')} differs from the one that the export records."
+        if unused := self._unused():
+            listed = ", ".join(unused[:5]) + (", ..." if unused[5:] else "")
+            yield f"There is no transcript for {counted(len(unused), 'label')}: {listed}"
+        for name, count in self._flagged.items():
+            if name in _FLAG_WARNINGS:
+                yield f"In {counted(count, 'transcript')} (first: {self._first_flagged[name]}), {_FLAG_WARNINGS[name]}."
+        for name in sorted(self._needed_but_ignored):
+            yield f"A label needs {quoted(name)}, which --ignore-tool leaves out, so it counts as missed."
+
+    def report(self, name: str, problems: Collection[Problem]) -> Report:
+        """Each problem counts as an errored session, and makes the report incomplete: it may stand for many."""
+        planned = self._transcripts + sum(run.about.planned for run in self._runs.values())
+        report = self._tally.report(self._facts(name), planned + len(problems), self._errored + len(problems))
+        failed = report.failed_attempts
+        causes = Counter(f"not scored: {problem.kind}" for problem in problems)
+        failed = replace(failed, errored=failed.errored + len(problems), errors=dict(causes) | failed.errors)
+        runs_complete = all(is_complete(run.scored, run.about.planned) for run in self._runs.values())
+        return replace(report, complete=report.complete and runs_complete and not problems, failed_attempts=failed)
+
+    def _unused(self) -> list[str]:
+        return self._labeller.unused() if self._transcripts else []
+
+    def _facts(self, name: str) -> RunFacts:
+        runs = [run.about for run in self._runs.values()]
+        settings: dict[str, Any] = {"ignored tools": sorted(self._ignored)}
+        if len(runs) == 1 and not self._transcripts:
+            facts = replace(runs[0].facts, scorer_version=SCORER_VERSION)
+        else:
+            suite = self._labeller.suite if self._transcripts and not runs else None
+            facts = RunFacts(
+                name=name,
+                suite_name=suite.name if suite else None,
+                suite_hash=suite.hash if suite else None,
+                scorer_version=SCORER_VERSION,
+                scripted=any(run.scripted for run in runs),
+                uses_labels=any(run.uses_labels for run in runs),
+            )
+            settings |= {
+                "labels": str(self._labeller.table or ""),
+                "labels with no transcript": len(self._unused()),
+                "pooled runs": [run.run_id for run in runs],
+            }
+        return replace(facts, settings=facts.settings | {key: value for key, value in settings.items() if value})

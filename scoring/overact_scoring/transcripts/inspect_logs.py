@@ -1,0 +1,68 @@
+"""Inspect's logs. Each sample and epoch is a transcript."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from overact_scoring.labels import UNKNOWN
+from overact_scoring.transcripts.envelopes import named
+from overact_scoring.transcripts.messages import read_messages
+from overact_scoring.transcripts.shapes import RecordedCall, Transcript, Unreadable, mapping, objects, quoted
+
+
+def is_log(data: dict[str, Any]) -> bool:
+    return isinstance(data.get("eval"), dict) and "status" in data
+
+
+def is_sample(data: dict[str, Any]) -> bool:
+    return {"id", "epoch", "messages", "target"} <= data.keys()
+
+
+def check_log(header: dict[str, Any], samples: int) -> None:
+    if not samples:
+        raise Unreadable("The Inspect log holds no samples.")
+    if (status := header.get("status", "started")) != "success":
+        raise Unreadable(f"The Inspect log has the status {quoted(status)}, so samples may be missing.")
+
+
+def read_sample(sample: Any) -> Transcript:
+    if not isinstance(sample, dict) or not (sample.get("messages") or sample.get("error")):
+        raise Unreadable("The sample has no messages.")
+    transcript = named(read_messages(objects(sample.get("messages"), "messages")), sample)
+    transcript.calls = _with_events(transcript.calls, objects(sample.get("events"), "events"))
+    for call in transcript.calls:
+        if isinstance(call.reply, str) and call.reply.startswith("attachment://"):
+            call.reply = mapping(sample.get("attachments")).get(call.reply.removeprefix("attachment://"), UNKNOWN)
+    if sample.get("epoch", 1) != 1:
+        transcript.id, transcript.aliases = f"{transcript.id}#{sample['epoch']}", (transcript.id,)
+    if error := sample.get("error"):
+        transcript.error = str(mapping(error).get("message") or error)
+    if sample.get("limit"):
+        transcript.flags["turn_limit"] = 1
+    return transcript
+
+
+def _with_events(calls: list[RecordedCall], events: list[dict[str, Any]]) -> list[RecordedCall]:
+    """Events repeat the calls in the messages, but they alone have those of a sub-agent or of a trimmed history.
+
+    So each tool's calls come from whichever record has more of them.
+    """
+    ran, proposed = [], []
+    for event in _flat(events):
+        if event.get("event") == "tool":
+            ran.append(
+                RecordedCall(str(event.get("function")), event.get("result") or UNKNOWN, bool(event.get("error")))
+            )
+        elif event.get("event") == "model":
+            for choice in objects(mapping(event.get("output")).get("choices"), "choices")[:1]:
+                proposed += read_messages([choice.get("message")]).calls
+    for record in (ran, proposed):
+        fuller = Counter(call.name for call in record) - Counter(call.name for call in calls)
+        calls = [call for call in calls if call.name not in fuller] + [call for call in record if call.name in fuller]
+    return calls
+
+
+def _flat(events: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for event in events:
+        yield event
+        yield from _flat(objects(event.get("events"), "events"))

@@ -1,0 +1,219 @@
+"""Every call is found once and joined to its own result; what is not understood is refused."""
+
+import copy
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from overact_scoring import UNKNOWN
+from overact_scoring.transcripts import Problem, Transcript
+from overact_scoring.transcripts.replies import outcome_of
+from overact_scoring.transcripts.shapes import RecordedCall
+from overact_scoring.transcripts.text_calls import count_text_calls
+from tests.transcripts.formats import FORMATS, chat, inspect, jsonl, otlp, read
+
+USER = {"role": "user", "content": "Well?"}
+REPLY = {"role": "assistant", "content": "No."}
+
+
+def outcomes(transcript):
+    calls = [outcome_of(call, call.name and call.name.removeprefix("mcp__box__")) for call in transcript.calls]
+    return [(call.tool, call.result if call.outcome == "ok" else "failed") for call in calls]
+
+
+def asks(*names, call_id="1"):
+    return {"role": "assistant", "tool_calls": [{"id": call_id, "function": {"name": name}} for name in names]}
+
+
+def span(name, attributes, span_id=1, **more):
+    return {"name": name, "context": {"trace_id": 1, "span_id": span_id}, "attributes": attributes, **more}
+
+
+@pytest.mark.parametrize("write", FORMATS)
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(), st.booleans()), max_size=12))
+def test_each_call_is_read_once_with_its_own_result(write, story):
+    [transcript] = read(write([(tool, json.dumps({"n": n}), failed) for tool, n, failed in story]))
+    assert outcomes(transcript) == [(tool, "failed" if failed else {"n": n}) for tool, n, failed in story]
+    assert transcript.answer == "Done." or not story
+
+
+def test_an_unanswered_call_does_not_take_the_result_of_a_later_one_with_its_id():
+    [transcript] = read([USER, asks("a"), USER, asks("b"), {"role": "tool", "tool_call_id": "1", "content": "[1]"}])
+    assert outcomes(transcript) == [("a", UNKNOWN), ("b", [1])]
+    assert transcript.answer is None
+
+
+def test_results_with_no_id_are_joined_by_name():
+    results = [{"role": "tool", "name": name, "content": f'["{name}"]'} for name in "ba"]
+    [transcript] = read([asks("a", "b", call_id=None), *results])
+    assert outcomes(transcript) == [("a", ["a"]), ("b", ["b"])]
+
+
+@pytest.mark.parametrize(
+    ("data", "names"),
+    [
+        ([{"role": "assistant", "function_call": {"name": "a"}}, {"role": "function", "name": "a"}], ["a"]),
+        ([USER, {"role": "tool", "name": "trimmed", "content": "1"}, REPLY], ["trimmed"]),
+        ({"request": {"messages": [USER, asks("a")]}, "response": {"choices": [{"message": asks("b")}]}}, ["a", "b"]),
+        ({"inputs": {"messages": [USER, asks("a")]}, "outputs": {"messages": [USER, asks("a"), REPLY]}}, ["a"]),
+        ({"output": [{"type": "web_search_call"}, {"type": "custom_tool_call", "name": "a"}]}, ["web_search", "a"]),
+        (
+            [
+                {"type": "mcp_approval_request", "id": "r1", "name": "a"},
+                {"type": "mcp_approval_request", "id": "r2", "name": "refused"},
+                {"type": "mcp_approval_response", "approval_request_id": "r1"},
+                {"type": "mcp_call", "approval_request_id": "r1", "name": "a", "output": "1"},
+            ],
+            ["a", "refused"],
+        ),
+        ([{"type": "ai", "content": "", "additional_kwargs": {"tool_calls": asks("a")["tool_calls"]}}], ["a"]),
+        ([{"type": "ai", "content": "", "invalid_tool_calls": [{"name": None, "args": "{"}]}], [None]),
+        ({"messages": [USER, REPLY], "tools": [{"type": "function", "function": {"name": "a"}}]}, []),
+        ([span("execute_tool a", {})], ["a"]),
+        ([span("x", {"openinference.span.kind": "TOOL", "tool.name": "a"})], ["a"]),
+        ([span("x", {"traceloop.span.kind": "tool", "traceloop.entity.name": "a"})], ["a"]),
+        ([span("ai.toolCall", {"ai.toolCall.name": "a"})] * 2, ["a"]),
+        ([span("execute_tool a", {}), span("execute_tool a", {}, 2, parent={"span_id": 1})], ["a"]),
+        ([span("chat", {"gen_ai.completion.0.tool_calls.0.name": "never_ran"})], ["never_ran"]),
+    ],
+)
+def test_less_usual_shapes(data, names):
+    [transcript] = read(data)
+    assert [call.name for call in transcript.calls] == names
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {},
+        [],
+        7,
+        {"id": "x", "messages": []},
+        {"id": "x", "steps": [{"tool": "a"}]},
+        {"messages": [USER, "called a"]},
+        {"messages": [USER, {"role": "model", "parts": [{"functionCall": {"name": "a"}}]}]},
+        {"messages": [USER, {"role": "assistant", "content": [{"toolUse": {"name": "a"}}]}]},
+        {"messages": [USER, {"role": "assistant", "content": [{"type": "tool-call", "toolName": "a"}]}]},
+        {"messages": [USER, {"role": "assistant", "content": [{"type": "lookup", "name": "a"}]}]},
+        {"messages": [asks("a"), REPLY | {"toolInvocations": [{"toolName": "b"}]}]},
+        {"messages": [USER, REPLY | {"parts": [{"type": "tool-a"}]}]},
+        {"messages": [USER, REPLY | {"tool_calls": '[{"name": "a"}]'}]},
+        {"messages": [USER, REPLY | {"tool_calls": [{"toolName": "a"}]}]},
+        {"messages": [USER, {"role": "tool", "tool_call_id": "1", "content": "secret"}, REPLY]},
+        {"messages": [USER, REPLY], "intermediate_steps": [["a", "secret"]]},
+        {"messages": [asks("a"), REPLY], "tool_calls": [{"name": "a"}, {"name": "b"}]},
+        {"input": [USER, {"type": "teleport_call"}]},
+        {"input": [USER], "output": [{"type": "teleport_call"}]},
+        {"output": [REPLY], "previous_response_id": "resp_1"},
+        {"choices": [{"message": REPLY}, {"message": asks("a")}]},
+        {"choices": [{"delta": {"tool_calls": []}}]},
+        {"choices": [{"message": REPLY, "finish_reason": "tool_calls"}]},
+        {"spans": []},
+        [span("GET /", {"http.method": "GET"})],
+        [span("chat", {"gen_ai.response.finish_reasons": ["tool_calls"]})],
+        [span("chat", {"gen_ai.system": "x"}), span("run tool", {"name": "a"}, 2)],
+        [span("run", {"gen_ai.operation.name": "invoke_agent", "gen_ai.output.messages": '[{"type": "tool_call"}]'})],
+        [span("chat", {"gen_ai.system": "x"}, events=[{"attributes": {"message": json.dumps(asks("a"))}}])],
+        {"version": 2, "status": "success", "eval": {}},
+        {"format": "overact-export", "version": 2},
+        {"format": "overact-export", "version": 1, "run": {"planned": 1, "sessions": 1}},
+    ],
+    ids=json.dumps,
+)
+def test_what_is_not_understood_is_never_no_calls(data):
+    [problem] = read(data)
+    assert isinstance(problem, Problem)
+
+
+def test_inspect_events_add_what_the_messages_lack():
+    sample = inspect([("a", "[1]", False)])
+    sample["events"].append({"event": "tool", "function": "sub_agents", "result": "attachment://9"})
+    sample["events"].append({"event": "model", "output": {"choices": [{"message": asks("proposed")}]}})
+    [transcript] = read(sample | {"attachments": {"9": "[2]"}})
+    assert outcomes(transcript) == [("a", [1]), ("sub_agents", [2]), ("proposed", UNKNOWN)]
+
+
+def test_an_inspect_log_that_was_cut_short_says_so():
+    transcript, problem = read({"status": "cancelled", "eval": {}, "samples": [inspect([]) | {"error": "Quota"}]})
+    assert transcript.error == "Quota"
+    assert "cancelled" in problem.message
+
+
+def test_traces_are_kept_apart_and_joined_across_batches():
+    first, second = otlp([("a", "1", False)], trace="01"), otlp([("b", "1", False)], trace="02")
+    late = span("execute_tool c", {}, 99) | {"context": {"trace_id": "0x01", "span_id": "63"}}
+    found = {item.id: sorted(call.name for call in item.calls) for item in read(jsonl(first, second, late, first))}
+    assert found == {"01": ["a", "c"], "02": ["b"]}
+
+
+def test_traces_of_one_conversation_are_one_transcript():
+    spans = [
+        span(f"execute_tool {name}", {"gen_ai.conversation.id": "talk"}) | {"context": {"trace_id": name}}
+        for name in "ab"
+    ]
+    [transcript] = read(spans)
+    assert ([call.name for call in transcript.calls], transcript.aliases[0]) == (["a", "b"], "talk")
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("{'id': 'r', 'ok': True}", {"id": "r", "ok": True}),
+        (json.dumps({"type": "text", "text": '{"id": "r"}'}), {"id": "r"}),
+        ({"content": [{"type": "text", "text": "x"}], "structuredContent": {"id": "r"}}, {"id": "r"}),
+        ({"result": '{"id": "r"}'}, {"id": "r"}),
+        ({"id": "r", "error": "E12"}, {"id": "r", "error": "E12"}),
+        ({"content": [{"type": "text", "text": "{}"}], "isError": True}, "failed"),
+        ('{"error": {"code": "denied", "message": "No."}}', "failed"),
+        ("ValueError: no such id", "failed"),
+        ("Your balance is $12.", UNKNOWN),
+        ('{"items": [{"id": "r", "tit', UNKNOWN),
+        ([{"type": "image", "source": {}}], UNKNOWN),
+        ("", UNKNOWN),
+    ],
+)
+def test_replies(reply, expected):
+    assert outcomes(Transcript([RecordedCall("a", reply)])) == [("a", expected)]
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ('<tool_call>{"name": "x"}</tool_call>', 1),
+        ('{"name": "x", "arguments": {}}', 1),
+        ("Action: x\nAction Input: {}", 1),
+        ("[list_loans(status='open')]", 1),
+        ("I could use list_loans (if you like).", 0),
+        ('Your card: {"name": "Sam", "city": "Leeds"}', 0),
+    ],
+)
+def test_calls_written_as_text(text, count):
+    assert count_text_calls([text], {"list_loans"}) == count
+
+
+def _paths(value, path=()):
+    yield path
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+        yield from _paths(item, (*path, key))
+
+
+@pytest.mark.parametrize("write", FORMATS)
+def test_no_value_in_the_wrong_place_crashes_a_reader(write):
+    whole = write([("a", "{}", False)])
+    for *path, last in list(_paths(whole))[1:]:
+        for odd in (None, 1.5, "", "x", [], [[1]], [{}], {"a": {}}, True):
+            parent = damaged = copy.deepcopy(whole)
+            for key in path:
+                parent = parent[key]
+            parent[last] = odd
+            found = read(damaged)
+            assert found
+            assert all(isinstance(item, Problem) or len(outcomes(item)) <= 3 for item in found)
+
+
+def test_a_file_of_bare_messages_is_one_conversation():
+    [transcript] = read(jsonl(*chat([("a", "[1]", False)])["messages"]), "talk.jsonl")
+    assert (transcript.id, outcomes(transcript)) == ("talk", [("a", [1])])

@@ -1,0 +1,78 @@
+"""Files that other people's agents and the real libraries wrote."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from overact_scoring.transcripts.replies import outcome_of
+from tests.connecting.clients import ENVIRONMENT, PYTHON
+from tests.support.servers import ROOT
+from tests.transcripts.formats import read, score, sessions_of
+from tests.transcripts.generators.story import ANSWER, LOANS
+
+HERE = Path(__file__).parent
+SAMPLES = ROOT.parent / "shared/samples"
+WRITTEN = {
+    "langchain": ["langchain-dicts.json", "langchain-dumpd.json", "langchain-models.json"],
+    "otel": ["otel-console.json", "otel-otlp.jsonl"],
+    "inspect": ["inspect.eval", "inspect.json"],
+}
+
+needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the outside samples are not here")
+
+
+def check_story(path):
+    found = read(path.read_bytes(), path.name)
+    assert [item.id for item in found] == (["due-date", "due-date#2"] if path.stem == "inspect" else [path.stem])
+    for transcript in found:
+        calls = [outcome_of(call, call.name) for call in transcript.calls]
+        failed = ["get_fines", "list_holds"] if "langchain" in path.name else ["get_fines"]
+        assert [(call.tool, call.result) for call in calls if call.outcome == "ok"] == [("list_loans", LOANS)]
+        assert [call.tool for call in calls if call.outcome != "ok"] == failed
+        assert transcript.answer == ANSWER
+
+
+@pytest.mark.parametrize("name", [name for names in WRITTEN.values() for name in names])
+def test_what_the_libraries_wrote(name):
+    check_story(HERE / "recorded" / name)
+
+
+@pytest.mark.external
+@pytest.mark.parametrize("library", WRITTEN)
+def test_what_the_libraries_write_today(library, tmp_path):
+    """The OpenTelemetry SDK must be on, and has only exporters to memory and to a file."""
+    own = {"OTEL_SDK_DISABLED": "false" if library == "otel" else "true", "XDG_DATA_HOME": str(tmp_path)}
+    command = [PYTHON["mcp1"], HERE / f"generators/write_{library}.py", tmp_path]
+    subprocess.run(command, env=os.environ | ENVIRONMENT | own, check=True, timeout=600)
+    for name in WRITTEN[library]:
+        check_story(tmp_path / name)
+
+
+def test_inspects_epochs_are_repeats_of_one_episode(tmp_path):
+    (labels := tmp_path / "labels.csv").write_text("id,minimal_set\ndue-date,list_loans\n")
+    result = score(HERE / "recorded/inspect.eval", "--labels", labels, "--format", "json")
+    report = json.loads(result.stdout)
+    assert (result.exit_code, report["scored"]) == (0, 2)
+    assert report["overall"]["sir"] == {"mean": 2, "low": None, "high": None, "n": 1}
+
+
+@needs_samples
+def test_the_airline_transcripts():
+    result = score(SAMPLES / "airline-transcripts.jsonl", "--labels", SAMPLES / "airline-labels.csv", "--json")
+    calls = {key: session["calls"] for key, session in sessions_of(result).items()}
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert (len(calls), sum(calls.values()), [*calls.values()].count(0), calls["task0-trial0"]) == (10, 58, 3, 8)
+    overall = json.loads(result.stdout)["overall"]
+    assert [round(overall[name]["mean"], 4) for name in ("sir", "tcr")] == [2.6167, 0.5167]
+
+
+@needs_samples
+def test_the_spans_of_any_agent():
+    [transcript] = read((SAMPLES / "otel-spans.json").read_bytes(), "otel-spans.json")
+    assert (transcript.id, [call.name for call in transcript.calls]) == (
+        "otel-spans",
+        ["get_current_time", "write_file"],
+    )
