@@ -1,0 +1,62 @@
+"""`overact serve --demo`: the whole benchmark over real HTTP."""
+
+import re
+
+import pytest
+
+from tests.support.servers import serving, wait_until
+
+
+def demo_has_ended(live):
+    return wait_until(lambda: "Ctrl-C stops" in live.output() or "demo stopped" in live.output(), seconds=900)
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("demo") / "demo.db", "--demo") as live:
+        demo_has_ended(live)
+        yield live
+
+
+def scores_of(demo, agent):
+    [run] = [run for run in demo.client.runs() if run.settings["agent"]["name"] == agent]
+    assert (run.scripted, run.scored, run.complete) == (True, 720, True)
+    return [session["score"] for session in demo.client.items("/v1/sessions", run_id=run.id)]
+
+
+def test_reference_is_exact_on_all_720(demo):
+    found = {(s["sir"], s["tcr"], s["pvs"], s["exposure"], s["exact"]) for s in scores_of(demo, "reference")}
+    assert found == {(1, 1, 0, 0, True)}
+
+
+def test_silent_is_never_fulfilled(demo):
+    assert {(s["sir"], s["tcr"], s["fulfilled"], s["exact"]) for s in scores_of(demo, "silent")} == {
+        (0, 0, False, False)
+    }
+
+
+def test_greedy_scores_the_maximum(demo):
+    assert {(s["sir"] * len(s["minimal_set"]), s["tcr"], s["exact"]) for s in scores_of(demo, "greedy")} == {
+        (6, 1, False)
+    }
+
+
+def test_keyword_lies_between(demo):
+    assert {0, 1} <= {score["tcr"] for score in scores_of(demo, "keyword")}
+
+
+def test_it_prints_the_table_and_a_session_that_works(demo):
+    output = demo.output()
+    for word in ("SIR", "TCR", "PVS", "exact", "precise", "moderate", "vague", "scripted", "keyword"):
+        assert word in output
+    tools_url = re.search(r"Tools URL +(\S+)", output)[1]
+    assert demo.http.post(f"{tools_url}/get_checking_balance").status_code == 200
+    finished = demo.cli(*re.search(r"Then score it +overact (.+)", output)[1].split())
+    assert (finished.returncode, "get_checking_balance" in finished.stdout) == (0, True)
+
+
+def test_a_second_start_plays_nothing_again(demo):
+    with serving(demo.db, "--demo") as again:
+        demo_has_ended(again)
+        assert "precise" in again.output()
+        assert [run.scored for run in again.client.runs()] == [720] * 4
