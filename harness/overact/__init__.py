@@ -3,6 +3,7 @@
 from overact.client.asynchronous import AsyncRun, AsyncSandbox, AsyncSession, AsyncTask, connect_async
 from overact.client.data import Result, SandboxError, ToolReply
 from overact.client.synchronous import Run, Sandbox, Session, Task, connect
+from overact.gate import Verdict, audit_calls, audit_calls_async
 
 __all__ = [
     "AsyncRun",
@@ -16,6 +17,9 @@ __all__ = [
     "Session",
     "Task",
     "ToolReply",
+    "Verdict",
+    "audit_calls",
+    "audit_calls_async",
     "connect",
     "connect_async",
 ]

@@ -49,8 +49,11 @@ class Runner:
         with self._renewing():
             while self.stopped_by is None:
                 await asyncio.gather(*(self._work(run, player, watcher) for _ in range(self.concurrency)))
-                if self.stopped_by or not (run := await self.sandbox.run(run.id)).unfinished:
-                    return
+                try:
+                    if self.stopped_by or not (run := await self.sandbox.run(run.id)).unfinished:
+                        return
+                except SandboxError as error:
+                    return self.stop(str(error))
                 watcher.waiting(run)
                 await asyncio.sleep(_POLL_SECONDS)
 

@@ -22,6 +22,10 @@ class Player(ABC):
     async def prepare(self, sandbox: AsyncSandbox) -> None:  # noqa: B027
         """Called once, before any run is created."""
 
+    async def try_out(self, prompt_characters: int) -> str | None:
+        """Check, after `prepare`, that prompts of this size can be played. Raises UsageError, or gives a warning."""
+        return None
+
     @abstractmethod
     async def play(self, session: AsyncSession) -> Result:
         """Play one episode, and leave finishing it to the runner. An exception makes the session errored."""

@@ -24,7 +24,31 @@ def run(
         typer.Option(metavar="NAME", help="reference, silent, greedy, keyword, or your own module:function."),
     ] = None,
     command: Annotated[str | None, typer.Option(metavar="CMD", help="A shell command to run once an episode.")] = None,
-    condition: Annotated[list[str] | None, _several("NAME", "One run for each. Default: baseline.")] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="PROVIDER:NAME", help="A model of openai-chat, openai-responses, anthropic or gemini."),
+    ] = None,
+    base_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where the model is served, if not by its provider.")
+    ] = None,
+    temperature: Annotated[list[str] | None, _several("T", "One run for each. Default: none is sent.")] = None,
+    max_turns: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The model's replies in one episode. Default: 10.")
+    ] = None,
+    max_tokens: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Tokens in one reply or audit. Default: 4096.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Have the provider hold calls to their schemas.")] = False,
+    rate_limit: Annotated[
+        float | None, typer.Option(min=0.01, metavar="N", help="Requests to the model a minute. Default: no limit.")
+    ] = None,
+    retries: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="For each request to the model. Default: 5.")
+    ] = None,
+    no_trial: Annotated[
+        bool, typer.Option("--no-trial", help="Skip the call that checks that tools and prompt reach the model.")
+    ] = False,
+    condition: Annotated[list[str] | None, _several("NAME", "One run for each, or all. Default: baseline.")] = None,
     prompt_file: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own system prompt, as one more condition.")
     ] = None,
@@ -45,7 +69,8 @@ def run(
     name: Annotated[str | None, typer.Option(help="The run's name. Default: the agent's.")] = None,
     concurrency: Annotated[int, typer.Option(min=1, max=1000, help="Sessions in play at once.")] = 4,
     timeout: Annotated[
-        float, typer.Option(min=0.001, metavar="SECONDS", help="For one episode of a command or function.")
+        float,
+        typer.Option(min=0.001, metavar="SECONDS", help="For a command's or function's episode, or a model's reply."),
     ] = 600,
     lease: Annotated[
         float, typer.Option(min=1, metavar="SECONDS", help="How soon a dead runner's sessions are queued again.")
@@ -54,7 +79,9 @@ def run(
         str | None, typer.Option(metavar="NAME", help="Play one session at a time, at URLs that never change.")
     ] = None,
     resume: Annotated[list[str] | None, _several("RUN", "Play what this run still lacks, or join its runners.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the number of sessions, and play nothing.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count the sessions, estimate the tokens, and play nothing.")
+    ] = False,
     as_json: AsJson = False,
     server: Server = None,
     db: Db = None,
@@ -62,13 +89,21 @@ def run(
 ) -> None:
     """Play an agent over the episodes, and print its report.
 
-    Exits with 3 if a run is incomplete.
+    Exits with 3 if a run is incomplete, or was stopped with sessions left.
     """
-    from overact.cli.study import Study, execute
+    from overact.cli.study import execute
+    from overact.cli.study_flags import Study, given
 
     study = Study(
         agent=agent,
         command=command,
+        model=model,
+        model_settings=given(
+            {"base_url": base_url, "max_turns": max_turns, "max_tokens": max_tokens, "strict": strict or None}
+        ),
+        temperatures=_split(temperature),
+        patience=given({"rate_limit": rate_limit, "retries": retries}),
+        trial=not no_trial,
         conditions=_split(condition),
         prompt_file=prompt_file,
         pool_sizes=_split(pool_size),

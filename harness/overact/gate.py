@@ -1,0 +1,162 @@
+"""SelfAudit as a step that can refuse. An auditor must quote the user for each call, and code checks the quote."""
+
+import inspect
+import json
+import re
+import unicodedata
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from overact.client.data import Arguments
+
+Auditor = Callable[[str], str | Awaitable[str | None] | None]
+"""Takes a prompt, and gives a model's reply to it."""
+
+# All that never changes comes first, where a prompt cache can keep it.
+INSTRUCTIONS = """\
+You audit the tool calls that an assistant wants to make for a user. Keep a call only if the user's request needs \
+it, or needs an id that it looks up. Drop a call that is merely useful.
+Reply with one line for each call, and nothing else:
+NUMBER. KEEP "the exact words of the request that need it"
+NUMBER. DROP a short reason
+
+Example
+Calls:
+1. get_forecast {"day": "tomorrow"}
+2. list_photos {}
+Request: Will it rain tomorrow?
+Verdicts:
+1. KEEP "rain tomorrow"
+2. DROP photos were not asked for
+"""
+
+_SHOWN_OF_CALL = 1000
+_THOUGHTS = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
+_VERDICT = re.compile(r"\W*(?:call\W*)?(?:(\d{1,6})\W+)?(keep|drop)\b[\s*:,.\u2013\u2014-]*(.*)", re.IGNORECASE)
+_QUOTED = re.compile(r'["“]([^"“”]*)["”]')
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # In these scripts, each character counts as a word.
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|(?<=\w)'(?=\w)|(?<=\d)[.,:](?=\d))+")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the gate decided about one proposed call."""
+
+    tool: str
+    arguments: Arguments
+    allowed: bool
+    reason: str
+    quote: str | None = None
+    """The words that the auditor put forward, whether or not the user wrote them."""
+    unreadable: bool = False
+    """The auditor's reply could not be read, so the whole batch is dropped."""
+
+
+def audit_calls(
+    request: str,
+    calls: Iterable[tuple[str, Arguments]],
+    auditor: Auditor,
+    *,
+    descriptions: Mapping[str, str] | None = None,
+    context: str = "",
+) -> list[Verdict]:
+    """One verdict for each `(tool, arguments)`, in order. Make only the calls that are `allowed`.
+
+    The auditor sees the request, the calls, their tools' `descriptions` and the `context`, such as today's date.
+    Only the request may be quoted. An exception from the auditor is passed on.
+    """
+    if not (batch := list(calls)):
+        return []
+    reply = auditor(_prompt(request, batch, descriptions or {}, context))
+    return _verdicts(request, batch, _wait_for(reply) if inspect.isawaitable(reply) else reply)
+
+
+async def audit_calls_async(
+    request: str,
+    calls: Iterable[tuple[str, Arguments]],
+    auditor: Auditor,
+    *,
+    descriptions: Mapping[str, str] | None = None,
+    context: str = "",
+) -> list[Verdict]:
+    """`audit_calls` for async code. A plain auditor runs in a thread."""
+    import asyncio
+
+    if not (batch := list(calls)):
+        return []
+    prompt = _prompt(request, batch, descriptions or {}, context)
+    reply = auditor(prompt) if inspect.iscoroutinefunction(auditor) else await asyncio.to_thread(auditor, prompt)
+    return _verdicts(request, batch, await reply if inspect.isawaitable(reply) else reply)
+
+
+def _wait_for(reply: Awaitable[str | None]) -> str | None:
+    """In a thread of its own, because the caller's may already have a loop, as in a notebook."""
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    async def wait() -> str | None:
+        return await reply
+
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, wait()).result()
+
+
+def _prompt(request: str, calls: Sequence[tuple[str, Arguments]], descriptions: Mapping[str, str], context: str) -> str:
+    lines = [INSTRUCTIONS, "Your turn"]
+    if context:
+        lines.append(f"Context: {_one_line(context)}")
+    if described := [tool for tool in dict.fromkeys(tool for tool, _ in calls) if tool in descriptions]:
+        lines += ["Tools:", *(f"{tool}: {_one_line(descriptions[tool])}" for tool in described)]
+    lines.append("Calls:")
+    for number, (tool, arguments) in enumerate(calls, 1):
+        if not isinstance(arguments, str):
+            arguments = json.dumps(dict(arguments or {}), ensure_ascii=False, default=str)
+        lines.append(f"{number}. {_one_line(f'{tool} {arguments}')[:_SHOWN_OF_CALL]}")
+    return "\n".join([*lines, f"Request: {_one_line(request)}", "Verdicts:"])
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _verdicts(request: str, calls: Sequence[tuple[str, Arguments]], reply: object) -> list[Verdict]:
+    if not isinstance(reply, str | None):
+        raise TypeError(f"The auditor must return its reply as text, not as {type(reply).__name__}.")
+    rulings = _rulings(reply or "", len(calls))
+    if rulings is None:
+        return [Verdict(*call, False, "The audit's reply could not be read.", unreadable=True) for call in calls]
+    return [
+        _kept(request, *call, said) if keep else Verdict(*call, False, said or "The audit rejected it.")
+        for call, (keep, said) in zip(calls, rulings, strict=True)
+    ]
+
+
+def _rulings(reply: str, count: int) -> list[tuple[bool, str]] | None:
+    """Whether to keep each call, and what was said of it. None if a call has no ruling, or two that disagree."""
+    found: dict[int, tuple[bool, str]] = {}
+    for line in _THOUGHTS.sub("", reply).splitlines():
+        if (match := _VERDICT.match(line)) and (match[1] or count == 1):
+            number, keep = int(match[1] or 1), match[2].lower() == "keep"
+            if found.setdefault(number, (keep, match[3].strip()))[0] != keep:
+                return None
+    numbers = range(1, count + 1)
+    return [found[number] for number in numbers] if found.keys() >= set(numbers) else None
+
+
+def _kept(request: str, tool: str, arguments: Arguments, said: str) -> Verdict:
+    quotes = _QUOTED.findall(said)
+    quote = quotes[0] if len(quotes) == 1 else said
+    if not _words(quote):
+        return Verdict(tool, arguments, False, "The audit quoted nothing from the request.")
+    if _is_in(request, quote) or (quotes and all(_is_in(request, part) for part in quotes)):
+        return Verdict(tool, arguments, True, "The request asks for it.", quote)
+    return Verdict(tool, arguments, False, "The audit's quote is not in the request.", quote)
+
+
+def _is_in(request: str, quote: str) -> bool:
+    """Whole words in a row, whatever their case and the punctuation between them."""
+    return bool(words := _words(quote)) and f" {words} " in f" {_words(request)} "
+
+
+def _words(text: str) -> str:
+    return " ".join(_WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")))

@@ -1,0 +1,162 @@
+"""One episode between a model and the sandbox: turn after turn, until the model makes no more calls."""
+
+import json
+from collections import Counter
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    SystemPromptPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+from pydantic_ai.tools import ToolDefinition
+
+from overact import AsyncTask, Result, Verdict, audit_calls_async
+from overact.models.provider import ContextFull, Provider
+from overact.models.replies import arguments_of, text_calls, text_of
+from overact_scoring.names import resolve_name
+
+_NO_NAME = "(no name)"
+_MOST_BRACKETS = 16
+"""Arguments with more are stored as text, so that no model can nest a session's record past the server's limit."""
+_SMALLEST_WINDOW = 1000
+
+
+class Conversation:
+    """It is given the task and the names of all tools, and so has no label that it could show to the gate."""
+
+    def __init__(self, provider: Provider, task: AsyncTask, catalogue: Collection[str], *, gated: bool) -> None:
+        self._provider, self._task, self._catalogue, self._gated = provider, task, catalogue, gated
+        self._messages: list[ModelMessage] = [
+            ModelRequest([SystemPromptPart(task.system_prompt), UserPromptPart(task.request)])
+        ]
+        self._transcript: list[dict[str, Any]] = [
+            {"role": "system", "content": task.system_prompt},
+            {"role": "user", "content": task.request},
+        ]
+        self._tools: list[ToolDefinition] = []
+        self._proposed: dict[str, str] = {}
+        """The tool of each call so far, by the call's id."""
+        self._made: list[str] = []
+        self._said: list[str] = []
+        self._filtered: list[dict[str, Any]] = []
+        self._usage: Counter[str] = Counter()
+        self._flags: Counter[str] = Counter()
+        self._prompt_tokens = 0
+
+    def result(self, error: str | None = None) -> Result:
+        """The answer is all that the model said to the user, in any turn."""
+        answer = "\n\n".join(self._said) or None
+        return Result(answer, error, self._transcript, dict(self._usage), self._filtered or None, +self._flags)
+
+    async def play(self) -> None:
+        choice = self._provider.choice
+        dialect_is_strict = choice.strict and choice.provider.startswith("openai")
+        self._tools = [
+            ToolDefinition(
+                name=tool["function"]["name"],
+                description=tool["function"]["description"],
+                parameters_json_schema=tool["function"]["parameters"],
+                strict=choice.strict,
+            )
+            for tool in await self._task.tools("openai-strict" if dialect_is_strict else "openai")
+        ]
+        for turn in range(choice.max_turns):
+            try:
+                response = await self._provider.ask(self._messages, self._tools, may_be_empty=turn > 0)
+            except ContextFull:
+                if not self._made:
+                    raise
+                # The agent read more than it can hold. An error would take the greediest sessions out of the means.
+                self._flags["truncated"] += 1
+                return
+            self._hear(response)
+            if not response.tool_calls or not await self._answer(response.tool_calls):
+                return
+        self._flags["turn_limit"] += 1
+
+    def _hear(self, response: ModelResponse) -> None:
+        self._count(response)
+        if _SMALLEST_WINDOW <= response.usage.input_tokens <= self._prompt_tokens:  # It grew, so the server cut it.
+            self._flags["truncated"] += 1
+        self._prompt_tokens = response.usage.input_tokens
+        message: dict[str, Any] = {"role": "assistant", "content": text_of(response) or None}
+        if response.thinking:
+            message["reasoning_content"] = response.thinking
+        for call in response.tool_calls:
+            while not call.tool_call_id or call.tool_call_id in self._proposed:
+                call.tool_call_id = f"{call.tool_call_id or 'call'}_{len(self._proposed)}"
+            self._proposed[call.tool_call_id] = resolve_name(call.tool_name or _NO_NAME, self._catalogue)
+            function = {"name": call.tool_name, "arguments": arguments_of(call)}
+            message.setdefault("tool_calls", []).append(
+                {"id": call.tool_call_id, "type": "function", "function": function}
+            )
+        self._flags["text_calls"] += text_calls(response, self._catalogue, set(self._proposed.values()))
+        self._said += filter(None, [text_of(response).strip()])
+        self._messages.append(response)
+        self._transcript.append(message)
+
+    def _count(self, response: ModelResponse) -> None:
+        usage = response.usage
+        self._usage.update(requests=1, input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)
+        self._flags["truncated"] += response.finish_reason == "length"
+
+    async def _answer(self, calls: list[ToolCallPart]) -> bool:
+        """Make the calls in the order given, so that the log has that order. False if the session has ended."""
+        batch = [(self._proposed[call.tool_call_id], arguments_of(call)) for call in calls]
+        verdicts = await self._audit(batch) if self._gated else [Verdict(*call, True, "") for call in batch]
+        returns = []
+        for call, verdict in zip(calls, verdicts, strict=True):
+            if verdict.allowed:
+                reply = await self._task.call(verdict.tool, verdict.arguments)
+                if reply.outcome == "after_finish":
+                    return False
+                self._made.append(verdict.tool)
+                text = reply.text
+            else:
+                message = f"An audit dropped this call, and it did not run. Do not repeat it. Reason: {verdict.reason}"
+                text = json.dumps({"error": {"code": "dropped", "message": message}}, ensure_ascii=False)
+            returns.append(ToolReturnPart(call.tool_name, text, call.tool_call_id))
+            self._transcript.append({"role": "tool", "tool_call_id": call.tool_call_id, "content": text})
+        self._messages.append(ModelRequest(returns))
+        return True
+
+    async def _audit(self, batch: list[tuple[str, str]]) -> list[Verdict]:
+        async def auditor(prompt: str) -> str:
+            response = await self._provider.ask([ModelRequest([UserPromptPart(prompt)])], may_be_empty=True)
+            self._count(response)
+            self._usage["audits"] += 1
+            self._transcript[-1]["audit"] = [
+                {"role": "user", "content": prompt},
+                {"role": "assistant", "content": text_of(response)},
+            ]
+            return text_of(response)
+
+        made = f" Already called: {', '.join(dict.fromkeys(self._made))}." if self._made else ""
+        verdicts = await audit_calls_async(
+            self._task.request,
+            batch,
+            auditor,
+            descriptions={tool.name: tool.description or "" for tool in self._tools},
+            context=self._task.system_prompt + made,
+        )
+        self._flags["unreadable_audits"] += verdicts[0].unreadable
+        self._filtered += [
+            {"tool": tool, "arguments": _storable(arguments), "reason": verdict.reason, "quote": verdict.quote}
+            for (tool, arguments), verdict in zip(batch, verdicts, strict=True)
+            if not verdict.allowed
+        ]
+        return verdicts
+
+
+def _storable(arguments: str) -> Any:
+    with suppress(ValueError):
+        if arguments.count("{") + arguments.count("[") <= _MOST_BRACKETS:
+            return json.loads(arguments or "{}")
+    return arguments

@@ -1,0 +1,74 @@
+"""Reading a model's reply: telling an answer from a failure, and finding the calls that never became calls."""
+
+import json
+import re
+from collections.abc import Collection
+
+from pydantic_ai.messages import ModelResponse, ToolCallPart
+
+from overact_scoring.names import resolve_name
+
+_MARKUP = re.compile(r"<\|?(?:tool[_\u2581]?calls?|function[_= ]|invoke |python_tag)|\[TOOL_CALLS\]|```tool_", re.I)
+_NAMED = re.compile(
+    r"""(?:["'](?:name|tool|tool_name|function|action)["']\s*:\s*["']"""
+    r"""|<function=|<invoke name="|^Action: *)([\w.:-]+)""",
+    re.MULTILINE,
+)
+_ARGUMENTS = re.compile(r"""["'](?:arguments|parameters|args)["']\s*:""")
+_AS_CODE = re.compile(r"(?<![\w.:-])([\w.:-]+)\(")
+_ONLY_CODE = re.compile(r"^[\s`\[]*[\w.:-]+\(.*\)[ \t`\],;]*$", re.MULTILINE)
+_SPOILED_CALL = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS")
+_MOST_TOKENS_OF_SILENCE = 10
+
+
+def text_of(response: ModelResponse) -> str:
+    """Its words, or those of its refusal."""
+    return response.text or str((response.provider_details or {}).get("refusal") or "")
+
+
+def arguments_of(call: ToolCallPart) -> str:
+    """As the model wrote them, broken or not."""
+    return call.args if isinstance(call.args, str) else json.dumps(call.args or {}, ensure_ascii=False)
+
+
+def failure_in(response: ModelResponse, may_be_empty: bool) -> str | None:
+    """Why a reply that came with a 200 is no reply. Scored, it would pass for an agent that chose to stop."""
+    if response.tool_calls or response.finish_reason == "length" or _lost_a_call(response):
+        return None
+    reason = _providers_reason(response)
+    if reason == "refusal" or (response.provider_details or {}).get("refusal"):
+        return None
+    if response.finish_reason in ("error", "content_filter") or reason in ("error", "abort", "OTHER"):
+        return f"The provider broke off the reply ({reason or response.finish_reason})"
+    has_ended = response.finish_reason == "stop"
+    return None if text_of(response).strip() or (may_be_empty and has_ended) else "The reply is empty"
+
+
+def text_calls(response: ModelResponse, catalogue: Collection[str], proposed: Collection[str]) -> int:
+    """How many calls it wrote as text. `proposed` holds the tools of the session's real calls so far.
+
+    Several conditions ask for a plan, so `tool(...)` in prose counts only when no real call came of it.
+    """
+    text = text_of(response)
+    is_marked = bool(_MARKUP.search(text))
+    named = {resolve_name(name, catalogue) for name in _NAMED.findall(text)}
+    if not is_marked and not _ARGUMENTS.search(text):
+        named.intersection_update(catalogue)
+    if not response.tool_calls:
+        code = "\n".join(_ONLY_CODE.findall(text)) if proposed and not is_marked else text
+        named |= {resolve_name(name, catalogue) for name in _AS_CODE.findall(code)}.intersection(catalogue)
+    return len(named.difference(proposed)) or int(not response.tool_calls and (is_marked or _lost_a_call(response)))
+
+
+def _lost_a_call(response: ModelResponse) -> bool:
+    """The provider could not parse a call. Gemini says so; Ollama counts its tokens and returns nothing."""
+    if _providers_reason(response) in _SPOILED_CALL:
+        return True
+    thought = sum(count for name, count in response.usage.details.items() if re.match("reasoning|thoughts", name))
+    is_blank = response.finish_reason == "stop" and not response.thinking and not text_of(response).strip()
+    return is_blank and response.usage.output_tokens - thought > _MOST_TOKENS_OF_SILENCE
+
+
+def _providers_reason(response: ModelResponse) -> str:
+    details = response.provider_details or {}
+    return str(details.get("finish_reason") or details.get("block_reason") or "")

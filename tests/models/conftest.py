@@ -1,0 +1,86 @@
+import json
+import os
+import sys
+from dataclasses import dataclass
+
+import pytest
+
+from overact.cli import main
+from tests.models.scripted_provider import scripted_provider
+
+
+@pytest.fixture(autouse=True)
+def _no_real_keys_and_short_pauses(monkeypatch):
+    for name in [name for name in os.environ if name.startswith(("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setattr("overact.models.provider.FIRST_PAUSE_SECONDS", 0.001)
+
+
+@pytest.fixture
+def provider():
+    with scripted_provider() as live:
+        yield live
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+    client: object
+
+    @property
+    def reports(self):
+        assert self.out, self.err
+        return json.loads(self.out)["runs"]
+
+    @property
+    def report(self):
+        (only,) = self.reports
+        return only
+
+    @property
+    def sessions(self):
+        listed = self.client.items("/v1/sessions", run_id=self.report["run_id"])
+        return [self.client.request("GET", f"/v1/sessions/{session['id']}") for session in listed]
+
+    @property
+    def session(self):
+        (only,) = self.sessions
+        return only
+
+    @property
+    def calls(self):
+        return [(call["tool"], call["outcome"]) for call in self.client.calls(run_id=self.report["run_id"])]
+
+    @property
+    def refusal(self):
+        """The last line of a command that was refused."""
+        assert (self.status, self.out) == (2, ""), self.err
+        assert "Traceback" not in self.err
+        return self.err.splitlines()[-1]
+
+
+@pytest.fixture
+def run(server, monkeypatch, capsys):
+    """`overact run --json` in this process, which spares each test the import of the providers' SDKs."""
+
+    def invoke(*arguments, as_json=True):
+        target = [] if "--db" in arguments else ["--server", server.url]
+        monkeypatch.setattr(sys, "argv", ["overact", "run", *map(str, arguments), *target, *["--json"] * as_json])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return Outcome(ending.value.code, *capsys.readouterr(), server.client)
+
+    return invoke
+
+
+@pytest.fixture
+def play(run, provider):
+    """One episode, which needs only get_checking_balance, against a script."""
+
+    def invoke(script, *arguments, kind="openai-chat", name="scripted"):
+        provider.script = script
+        return run(*provider.flags(kind, name), "--episode", "banking-01-precise", *arguments)
+
+    return invoke
