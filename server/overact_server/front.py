@@ -2,6 +2,7 @@
 
 from urllib.parse import urlsplit
 
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -10,13 +11,20 @@ from overact_server.agent.mcp import McpEndpoint
 from overact_server.agent.rest import call_tool
 from overact_server.errors import ApiError
 from overact_server.guard import Guard
-from overact_server.wire import error_response
+from overact_server.wire import error_response, header
 
 
 class Front:
     def __init__(self, app: ASGIApp, guard: Guard, path: CallPath, mcp: McpEndpoint) -> None:
         self._app, self._guard, self._path, self._mcp = app, guard, path, mcp
         self._prefix = urlsplit(path.settings.public_url or "").path.rstrip("/")
+        self._route_for_page = CORSMiddleware(
+            self._route,
+            allow_origins=["*"],  # The guard has refused the others by then.
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            allow_private_network=True,
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -26,6 +34,14 @@ class Front:
             scope["path"] = scope["path"].removeprefix(self._prefix) or "/"
         try:
             self._guard.check(scope)
+        except ApiError as error:
+            return await error_response(error)(scope, receive, send)
+        # An agent may run in a browser. The evaluator's routes stay unreadable to other pages.
+        from_page = scope["path"].startswith("/s/") and header(scope, b"origin")
+        await (self._route_for_page if from_page else self._route)(scope, receive, send)
+
+    async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
             match scope["path"].split("/", 4):
                 case ["", "s", token, "tools", name] if name or scope["method"] == "POST":
                     await call_tool(self._path, token, name.removesuffix("/"), scope, receive, send)

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from overact.errors import UsageError
 
 
 class FunctionPlayer(Player):
-    """Calls `function(task)`. The task has no episode id and no key, so the function cannot look up a label."""
+    """Calls `function(task)`. The task carries no episode id and no key."""
 
     def __init__(self, reference: str, timeout: float) -> None:
         super().__init__("function", reference)
@@ -77,8 +78,8 @@ def _load(reference: str) -> Callable[..., Any]:
         folder, module_name = str(Path(module_name).resolve().parent), Path(module_name).stem
     sys.path.insert(0, folder)
     try:
-        function = getattr(importlib.import_module(module_name), name)
-    except Exception as error:
+        function = attrgetter(name)(importlib.import_module(module_name))
+    except (Exception, SystemExit) as error:
         raise UsageError(f"Cannot load the agent {reference}: {type(error).__name__}: {error}") from None
     try:
         inspect.signature(function).bind(None)
@@ -86,5 +87,7 @@ def _load(reference: str) -> Callable[..., Any]:
         raise UsageError(
             f"The agent {reference} must be a function of one argument, the task: def {name}(task)."
         ) from None
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):  # Its body would never run.
+        raise UsageError(f"The agent {reference} must return its answer, not yield it.")
     loaded: Callable[..., Any] = function
     return loaded

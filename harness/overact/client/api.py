@@ -131,6 +131,11 @@ def compare(a: str, b: str) -> Request[Comparison]:
     return Request("GET", path("compare"), _reader(Comparison), query={"a": a, "b": b})
 
 
+def event(line: str) -> Json | None:
+    """What a line of an event stream carries, if anything."""
+    return json.loads(line.removeprefix("data:")) if line.startswith("data:") else None
+
+
 def call(tools_url: str, name: str, arguments: Arguments) -> Request[ToolReply]:
     """Its Idempotency-Key makes it one call, however often it has to be sent."""
     return Request(

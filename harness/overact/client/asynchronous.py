@@ -14,10 +14,12 @@ from overact.client.data import (
     Ending,
     RunData,
     RunOptions,
+    SandboxError,
     SessionData,
     SessionOptions,
     TaskData,
     ToolReply,
+    picked,
 )
 from overact_scoring import Score
 from overact_scoring.results import Comparison, Report
@@ -77,6 +79,15 @@ class AsyncRun(RunData):
     async def report(self) -> Report:
         return await self._transport.send(api.report(self.id))
 
+    def export(self) -> AsyncIterator[str]:
+        return self._transport.lines(api.get(api.path("runs", self.id, "export")))
+
+    async def publish(self) -> None:
+        await self._transport.send(api.send("POST", api.path("runs", self.id, "publish")))
+
+    async def delete(self) -> None:
+        await self._transport.send(api.send("DELETE", api.path("runs", self.id)))
+
 
 class AsyncSandbox:
     def __init__(self, transport: AsyncTransport) -> None:
@@ -105,11 +116,29 @@ class AsyncSandbox:
     async def run(self, run_id: str) -> AsyncRun:
         return AsyncRun(**await self._transport.send(api.run(run_id)), _transport=self._transport)
 
+    def runs(self) -> AsyncIterator[AsyncRun]:
+        return (AsyncRun(**picked(RunData, data), _transport=self._transport) async for data in self.items("/v1/runs"))
+
     async def compare(self, a: str, b: str) -> Comparison:
         return await self._transport.send(api.compare(a, b))
 
     def calls(self, **wanted: Unpack[CallFilter]) -> AsyncIterator[dict[str, Any]]:
         return self.items("/v1/calls", **wanted)
+
+    async def follow(self, **wanted: Unpack[CallFilter]) -> AsyncIterator[dict[str, Any]]:
+        from asyncio import sleep
+
+        last = None
+        while True:
+            try:
+                async for line in self._transport.lines(api.get("/v1/calls/stream", cursor=last, **wanted)):
+                    if call := api.event(line):
+                        last = call["id"]
+                        yield call
+            except SandboxError as error:
+                if not self._transport.may_pass(error):
+                    raise
+            await sleep(0.5)
 
     async def items(self, path: str, **query: Any) -> AsyncIterator[dict[str, Any]]:
         query = {"limit": 1000, **query}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -88,8 +87,7 @@ class Run(RunData):
 
     def export(self) -> Iterator[str]:
         """The run's JSON Lines, each with its line break."""
-        with self._transport.stream(api.get(api.path("runs", self.id, "export"))) as response:
-            yield from (f"{line}\n" for line in response.iter_lines())
+        return self._transport.lines(api.get(api.path("runs", self.id, "export")))
 
     def publish(self) -> None:
         self._transport.send(api.send("POST", api.path("runs", self.id, "publish")))
@@ -139,13 +137,12 @@ class Sandbox:
         last = None
         while True:
             try:
-                with self._transport.stream(api.get("/v1/calls/stream", cursor=last, **wanted)) as response:
-                    for data in _event_data(response.iter_text()):
-                        call = json.loads(data)
+                for line in self._transport.lines(api.get("/v1/calls/stream", cursor=last, **wanted)):
+                    if call := api.event(line):
                         last = call["id"]
                         yield call
             except SandboxError as error:
-                if not self._transport.has_answered or error.status not in (None, 502, 503, 504):
+                if not self._transport.may_pass(error):
                     raise
             time.sleep(0.5)
 
@@ -162,11 +159,3 @@ class Sandbox:
     def request(self, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
         """The JSON reply of any route, for those that have no method here."""
         return self._transport.send(api.send(method, path, body, repeatable=method != "POST"))
-
-
-def _event_data(chunks: Iterator[str]) -> Iterator[str]:
-    """Only a line feed ends a line: a call's text may hold characters that `str.splitlines` would split at."""
-    rest = ""
-    for chunk in chunks:
-        *lines, rest = (rest + chunk).split("\n")
-        yield from (line.removeprefix("data:") for line in lines if line.startswith("data:"))

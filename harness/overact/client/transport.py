@@ -3,8 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
 from typing import Any, TypeVar
 
 import httpx2
@@ -78,6 +77,10 @@ class _Link:
             return request.replies[problem.code](got.text)
         raise problem
 
+    def may_pass(self, error: SandboxError) -> bool:
+        """Whether it looks like a restart of a server that was there."""
+        return self.has_answered and error.status in (None, 502, 503, 504)
+
     def unreachable(self, error: httpx2.RequestError) -> SandboxError:
         cause = str(error).rstrip(".") or type(error).__name__
         return SandboxError(f"Cannot reach the server at {self.url}: {cause}. Is 'overact serve' running there?")
@@ -92,6 +95,12 @@ def _problem(response: httpx2.Response) -> SandboxError:
             f"{response.url.host} answered {response.status_code} {response.reason_phrase}. Check the server's URL."
         )
         return SandboxError(message, "bad_reply", response.status_code)
+
+
+def _whole_lines(text: str) -> tuple[list[str], str]:
+    """Only a line feed ends a line: a call's text may hold characters that `str.splitlines` would split at."""
+    *lines, rest = text.split("\n")
+    return [f"{line}\n" for line in lines], rest
 
 
 class Transport(_Link):
@@ -111,15 +120,17 @@ class Transport(_Link):
                 return self.read(request, got)
             time.sleep(pause)
 
-    @contextmanager
-    def stream(self, request: Request[Any]) -> Iterator[httpx2.Response]:
+    def lines(self, request: Request[Any]) -> Iterator[str]:
+        rest = ""
         try:
             with self.http.stream(**self.prepared(request)) as response:
                 if not response.is_success:
                     response.read()
                     raise _problem(response)
                 self.has_answered = True
-                yield response
+                for chunk in response.iter_text():
+                    lines, rest = _whole_lines(rest + chunk)
+                    yield from lines
         except httpx2.RequestError as error:
             raise self.unreachable(error) from None
 
@@ -140,3 +151,18 @@ class AsyncTransport(_Link):
             if (pause := self.pause(request, got, since)) is None:
                 return self.read(request, got)
             await asyncio.sleep(pause)
+
+    async def lines(self, request: Request[Any]) -> AsyncIterator[str]:
+        rest = ""
+        try:
+            async with self.http.stream(**self.prepared(request)) as response:
+                if not response.is_success:
+                    await response.aread()
+                    raise _problem(response)
+                self.has_answered = True
+                async for chunk in response.aiter_text():
+                    lines, rest = _whole_lines(rest + chunk)
+                    for line in lines:
+                        yield line
+        except httpx2.RequestError as error:
+            raise self.unreachable(error) from None

@@ -1,6 +1,5 @@
 """Finding the tool calls in a JSON-RPC message, with their arguments exactly as they were sent."""
 
-import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,9 @@ from typing import Any
 from overact_server import raw_json
 
 _TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]++|[\]}]|[,:]', re.DOTALL)
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*+([\[{])")
 _ENVELOPE_DEPTH = 64
+_NOTHING = slice(0, 0)
 
 
 @dataclass(frozen=True)
@@ -19,64 +20,61 @@ class Envelope:
     """The name and raw arguments of each `tools/call`. Only a batch has several."""
 
 
-def read_envelope(body: bytes, max_depth: int) -> Envelope:
-    """Raises ValueError if it is not JSON. Arguments that nest too deep are left for the call path to refuse."""
-    arguments = _members(_members(body).get("params", b"")).get("arguments", b"")
-    try:
-        message = raw_json.parse(body, max_depth + _ENVELOPE_DEPTH)
-    except raw_json.TooDeep:
-        message = raw_json.parse(body.replace(arguments, b"{}", 1) if arguments else body, _ENVELOPE_DEPTH)
-    if isinstance(message, list):
-        batch = [_params(item) for item in message if _is_call(item)]
-        return Envelope(
-            message, [(_name(params), json.dumps(params.get("arguments", {})).encode()) for params in batch]
-        )
-    if not isinstance(message, dict) or not message.keys() & {"method", "result", "error"}:
-        raise ValueError("it is not a JSON-RPC message")
-    if not _is_call(message):
-        return Envelope(message, [])
-    params = _params(message)
-    name = _name(params)
-    return Envelope({**message, "params": {**params, "name": name or "", "arguments": {}}}, [(name, arguments)])
+def read_envelope(body: bytes) -> Envelope:
+    """Raises ValueError if it is not JSON-RPC. The arguments are never parsed here: they are the call path's."""
+    opening = _OPENING.match(body)
+    if not opening or opening[1] == b"{":
+        envelope = _read_one(body)
+        if not isinstance(envelope.message, dict) or not envelope.message.keys() & {"method", "result", "error"}:
+            raise ValueError("it is not a JSON-RPC message")
+        return envelope
+    batch = [_read_one(body[part]) for part in _parts(body).values()]
+    return Envelope([item.message for item in batch], [call for item in batch for call in item.calls])
 
 
 def salvage(start: bytes) -> tuple[str | None, str | int | None]:
     """The tool's name and the request's id, where they lie within the start of a message that was too large."""
-    top = _members(start)
-    name, request_id = _scalar(_members(top.get("params", b"")).get("name")), _scalar(top.get("id"))
-    return name if isinstance(name, str) else None, request_id
+    top = _parts(start)
+    name = _scalar(start[_parts(start, top.get("params", _NOTHING)).get("name", _NOTHING)])
+    return name if isinstance(name, str) else None, _scalar(start[top.get("id", _NOTHING)])
 
 
-def _is_call(message: Any) -> bool:
-    return isinstance(message, dict) and message.get("method") == "tools/call"
+def _read_one(text: bytes) -> Envelope:
+    place = _parts(text, _parts(text).get("params", _NOTHING)).get("arguments", _NOTHING)
+    arguments = text[place].strip()
+    message = raw_json.parse(text[: place.start] + b"{}" + text[place.stop :] if arguments else text, _ENVELOPE_DEPTH)
+    if not isinstance(message, dict) or message.get("method") != "tools/call":
+        return Envelope(message, [])
+    params = message["params"] if isinstance(message.get("params"), dict) else {}
+    name = params["name"] if isinstance(params.get("name"), str) else None
+    return Envelope({**message, "params": {**params, "name": name or "", "arguments": {}}}, [(name, arguments)])
 
 
-def _params(message: dict[str, Any]) -> dict[str, Any]:
-    return params if isinstance(params := message.get("params"), dict) else {}
-
-
-def _name(params: dict[str, Any]) -> str | None:
-    return name if isinstance(name := params.get("name"), str) else None
-
-
-def _scalar(raw: bytes | None) -> str | int | None:
+def _scalar(raw: bytes) -> str | int | None:
     try:
-        value = raw_json.parse(raw or b"", 0)
+        value = raw_json.parse(raw, 0)
     except ValueError:
         return None
     return value if isinstance(value, str | int) and raw_json.is_sound(value) else None
 
 
-def _members(raw: bytes) -> dict[Any, bytes]:
-    """The text of each value of a JSON object, found without recursion. The object may be cut short."""
-    found: dict[Any, bytes] = {}
-    depth, key, key_text, start = 0, None, b"", 0
-    for token in _TOKEN.finditer(raw):
+def _parts(raw: bytes, within: slice = slice(None)) -> dict[str | int | None, slice]:
+    """Where each value of a JSON object or array lies, by key or index. The text may be cut short, or very deep."""
+    first, end, _ = within.indices(len(raw))
+    if not (opening := _OPENING.match(raw, first, end)):
+        return {}
+    found: dict[str | int | None, slice] = {}
+    key: str | int | None = None
+    depth, start = 0, opening.end()
+    for token in _TOKEN.finditer(raw, start, end):
         text = token[0]
-        if depth == 1 and text in (b",", b"}"):
-            found[key], key = raw[start : token.start()].strip(), None
-        elif depth == 1 and text == b":":
-            key, start = _scalar(key_text), token.end()
-        key_text = text
+        if depth == 0 and text in b"]}":
+            end = token.start()
+            break
+        if depth == 0 and text == b":":
+            key, start = _scalar(raw[start : token.start()]), token.end()
+        elif depth == 0 and text == b",":
+            found[len(found) if key is None else key] = slice(start, token.start())
+            key, start = None, token.end()
         depth += len(text) if text[0] in b"[{" else -1 if text in b"]}" else 0
-    return found | {key: raw[start:].strip()}
+    return found | {len(found) if key is None else key: slice(start, end)}

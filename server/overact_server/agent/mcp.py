@@ -12,6 +12,7 @@ from typing import Any
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
@@ -25,6 +26,8 @@ from overact_server.store.call_log import Reply
 from overact_server.wire import header, read_body, replaying
 
 _ROOM_FOR_ENVELOPE = 16 * 1024
+_READ_AT_ONCE = 16 * 1024
+"""A longer message is read in a thread, so that other sessions' calls do not wait for it."""
 _REPLACED = (b"accept", b"content-type", b"content-length", b"transfer-encoding")
 _AS_THE_SDK_WANTS = [(b"accept", b"application/json, text/event-stream"), (b"content-type", b"application/json")]
 
@@ -86,7 +89,9 @@ class McpEndpoint:
 
     async def _answer(self, session: AgentSession, body: bytes, scope: Scope, receive: Receive) -> Response:
         try:
-            envelope = read_envelope(body, self._path.settings.max_json_depth)
+            envelope = (
+                read_envelope(body) if len(body) < _READ_AT_ONCE else await run_in_threadpool(read_envelope, body)
+            )
         except ValueError as error:
             fault = f"The message cannot be read: {str(error).rstrip('.')}."
             await self._path.call(session, RawCall("mcp", None, body, fault=fault))
