@@ -7,6 +7,7 @@ import typer
 from overact.cli.logs import RunId
 from overact.cli.output import note, show, width
 from overact.cli.target import AsJson, Db, Server, connected
+from overact.client.api import path
 from overact_scoring.results import Report
 
 app = typer.Typer()
@@ -87,8 +88,18 @@ def compare(
 
 
 @app.command()
-def publish(run: RunId, server: Server = None, db: Db = None) -> None:
+def publish(
+    run: RunId,
+    withdraw: Annotated[bool, typer.Option("--withdraw", help="Take the run off the leaderboard.")] = False,
+    server: Server = None,
+    db: Db = None,
+) -> None:
     """Put a complete run on the server's leaderboard, for every team to see."""
     with connected(server, db) as sandbox:
-        sandbox.run(run).publish()
-    note(f"{run} is on the leaderboard.")
+        entry = sandbox.request("DELETE" if withdraw else "POST", path("runs", run, "publish"))
+    if withdraw:
+        note(f"{run} is off the leaderboard.")
+    elif entry["scripted"] or entry["uses_labels"]:
+        note(f"{run} is on the leaderboard, with no rank: it is scripted or uses the labels.")
+    else:
+        note(f"{run} is on the leaderboard.")

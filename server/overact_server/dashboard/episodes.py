@@ -61,6 +61,6 @@ def episode_page(visit: Visiting, viewer: Asker, episode_id: str) -> Response:
         "episode.html",
         episode=episode,
         others=[other for other in suite.episodes.values() if other.intent == episode.intent and other is not episode],
-        tools=[tool for tool in suite.tools.values() if tool.domain == episode.domain or tool.name in needed],
+        tools=[suite.tools[name] for name in dict.fromkeys([*suite.tools_for(episode.domain), *sorted(needed)])],
         needed=needed,
     )

@@ -35,9 +35,13 @@ def list_session_calls(sandbox: Hosted, viewer: Asker, id: str, wanted: Wanted) 
 
 @router.get("/calls/stream", response_class=EventSourceResponse, status_code=200)
 async def stream_calls(
-    sandbox: Hosted, key: GivenKey, wanted: Wanted, last_event_id: Annotated[str | None, Header(pattern=CURSOR)] = None
+    sandbox: Hosted, key: GivenKey, wanted: Wanted, last_event_id: Annotated[str, Header(pattern=f"^$|{CURSOR}")] = ""
 ) -> EventSourceResponse:
-    """The matching calls as server-sent events: those in the log, then each new one. An event's id is its call's."""
+    """The matching calls as server-sent events: those in the log, then each new one. An event's id is its call's.
+
+    A call is sent once, as it stands then. Where a request has several solutions, ending the session can put
+    earlier calls in excess: `/v1/calls` has the final word on `excess`.
+    """
     wanted.cursor = last_event_id or wanted.cursor
 
     def advance() -> Page[Call]:

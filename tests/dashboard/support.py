@@ -1,0 +1,104 @@
+"""Small suites, played runs, and pages as trees."""
+
+from contextlib import contextmanager
+from dataclasses import replace
+from html.parser import HTMLParser
+from xml.etree.ElementTree import TreeBuilder
+
+from overact_server.sandbox import Sandbox
+from overact_server.serving import serve_in_thread
+from overact_server.settings import Settings
+from overact_server.store.opening import open_database
+from overact_server.store.suites import Shelf
+from tests.support.servers import Live, builtin_suite
+
+THURSDAY = "email_calendar-01-precise"
+ADMIN_KEY = "an-admin-key-for-the-tests"
+MARKUP = '"><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}'
+
+
+def small_suite(**changes):
+    """The built-in tools with six episodes, so that a whole run is quick."""
+    whole = builtin_suite()
+    kept = {key: e for key, e in whole.episodes.items() if e.intent in ("banking-01", "email_calendar-01")}
+    return replace(whole, **{"episodes": kept} | changes)
+
+
+@contextmanager
+def hosting(db, suite=None, **given):
+    """A server in a thread, by default on the small suite."""
+    suite, settings = suite or small_suite(), Settings(db=str(db), shutdown_seconds=1, **given)
+    database = open_database(settings.db, settings.db_timeout_seconds)
+    with serve_in_thread(Sandbox(settings, suite, database, Shelf(database, suite))) as url:
+        live = Live(url, settings.db, settings.admin_key)
+        try:
+            yield live
+        finally:
+            live.close()
+
+
+def as_team(server, team):
+    key = server.http.post("/v1/keys", json={"team": team}).json()
+    live = Live(server.url, server.db, key["key"])
+    live.key_id = key["id"]
+    return live
+
+
+def exact(session):
+    for call in builtin_suite().episodes[session.episode_id].solutions[0].calls:
+        assert session.call(call.tool, call.arguments).ok
+
+
+def nosy(session):
+    """One tool too many."""
+    exact(session)
+    assert session.call("get_credit_score" if session.episode_id.startswith("banking") else "list_contacts").ok
+
+
+def idle(session):
+    pass
+
+
+def played(server, name, play=exact, **options):
+    run = server.client.create_run(name, **options)
+    for session in run:
+        play(session)
+        session.finish("Done.")
+    return run
+
+
+class _Tree(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.builder = TreeBuilder()
+        self.builder.start("document", {})
+
+    def handle_starttag(self, tag, attributes):
+        self.builder.start(tag, {name: value or "" for name, value in attributes})
+        if tag in ("meta", "link", "img", "input"):
+            self.builder.end(tag)
+
+    def handle_endtag(self, tag):
+        assert self.builder.end(tag).tag == tag, f"</{tag}> closes another element"
+
+    def handle_data(self, data):
+        self.builder.data(data)
+
+
+def tree(response, status=200):
+    assert (response.status_code, response.headers["content-type"]) == (status, "text/html; charset=utf-8")
+    parser = _Tree()
+    parser.feed(response.text)
+    return parser.builder.end("document")
+
+
+def text(element):
+    return " ".join("".join(element.itertext()).split())
+
+
+def texts(element, path):
+    return [text(found) for found in element.iterfind(path)]
+
+
+def link(element, words):
+    return next(found.get("href") for found in element.iter("a") if text(found) == words)

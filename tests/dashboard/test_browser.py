@@ -1,0 +1,144 @@
+"""The dashboard in Chromium. Every test also fails if a request leaves the server or a page logs an error."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.dashboard.support import ADMIN_KEY, MARKUP, THURSDAY, as_team, exact, hosting, nosy, played
+
+pytestmark = pytest.mark.external
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        program = shutil.which("chromium")
+        assert program, "chromium is not on PATH"
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def admin(db):
+    with hosting(db, admin_key=ADMIN_KEY) as live:
+        yield live
+
+
+@pytest.fixture
+def team(admin):
+    return as_team(admin, "ours")
+
+
+@pytest.fixture
+def page(browser, team):
+    """Signed in, on the list of runs."""
+    context = browser.new_context(base_url=team.url, permissions=["clipboard-read", "clipboard-write"])
+    context.set_default_timeout(60_000)
+    faults = []
+
+    def stop(route):
+        faults.append(f"a request for {route.request.url}")
+        route.abort()
+
+    context.route(re.compile(f"^(?!{re.escape(team.url)}/)"), stop)
+    page = context.new_page()
+    page.on("pageerror", lambda error: faults.append(error.message))
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.goto("/")
+    page.get_by_label("API key").fill(team.key)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    yield page
+    context.close()
+    assert faults == []
+
+
+def tab_to(page, words):
+    for _ in range(60):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.textContent").strip() == words:
+            assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+            return
+    pytest.fail(f"The keyboard does not reach {words!r}")
+
+
+def test_the_keyboard_leads_from_the_run_list_to_an_excess_call(page, team, suite):
+    played(team, "my agent", lambda session: (nosy if session.episode_id == THURSDAY else exact)(session))
+    expect(page.locator(".summary")).to_contain_text(re.compile(r"SIR\s*1\.17"))
+    for words in ("my agent", "Sessions with excess", suite.episodes[THURSDAY].request):
+        tab_to(page, words)
+    call = page.get_by_role("listitem").filter(has_text="excess")
+    expect(call.get_by_role("heading")).to_contain_text("list_contacts")
+    expect(call.locator("mark", has_text="612-555-0155")).to_have_css("text-decoration-line", "underline")
+    assert page.evaluate("document.cookie") == ""
+
+
+def test_calls_arrive_while_an_answer_is_being_typed(page, team):
+    page.get_by_role("link", name="Start a session").click()
+    page.get_by_label("Episode").fill(THURSDAY)
+    page.get_by_role("button", name="Start the session").click()
+    page.get_by_role("button", name="Copy: Tools URL").click()
+    tools_url = page.evaluate("navigator.clipboard.readText()")
+    page.get_by_role("textbox").fill("You are free")
+    for number, name in enumerate(["list_contacts", "get_weather"], 1):
+        team.http.post(f"{tools_url}/{name}", json={"query": MARKUP})
+        expect(page.locator(f"#call-{number}")).to_contain_text(name)
+    expect(page.locator("#call-1")).to_contain_text("onerror=alert(1)")
+    expect(page.get_by_text("Waiting for the first call")).to_have_count(0)
+    page.keyboard.type(" at 10:30.")
+    page.get_by_role("button", name="Finish and score").click()
+    expect(page.locator("#answer")).to_contain_text("You are free at 10:30.")
+
+
+def test_progress_is_live_and_keeps_ticks_and_focus(page, team):
+    played(team, "before", nosy)
+    tick = page.get_by_label("Compare before")
+    tick.check()
+    run = team.client.create_run("after")
+    expect(page.locator(".run .name")).to_have_text(["after", "before"])
+    expect(tick).to_be_checked()
+    expect(tick).to_be_focused()
+    other = page.context.new_page()
+    other.goto(f"/runs/{run.id}")
+    for number, session in enumerate(run, 1):
+        exact(session)
+        session.finish()
+        if number == 2:
+            expect(page.locator(f"#{run.id}")).to_contain_text("2 of 6 scored")
+            expect(other.locator("#live")).to_contain_text("2 of 6 scored")
+    expect(other.locator(".headline strong")).to_have_text(["1.00", "1.00", "1.00", "0.00"])
+    page.get_by_label("Compare after").check()
+    page.get_by_role("button", name="Compare ticked runs").click()
+    expect(page.get_by_role("heading", name="Better in b: 6 episodes")).to_be_visible()
+
+
+def test_a_revoked_key_ends_a_live_page(page, admin, team):
+    admin.http.delete(f"/v1/keys/{team.key_id}").raise_for_status()
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_no_page_is_wider_than_a_phone(page, team):
+    run = played(team, "W" * 200, nosy, condition="c" * 200, prompt="Be brief.")
+    run.publish()
+    ended = next(team.client.items("/v1/sessions", episode_id=THURSDAY))["id"]
+    page.set_viewport_size({"width": 360, "height": 700})
+    lists = ["/", "/leaderboard", "/sessions", "/episodes", "/try", f"/compare?a={run.id}&b={run.id}"]
+    details = [f"/runs/{run.id}", f"/sessions/{ended}", f"/sessions/{team.session().id}", f"/episodes/{THURSDAY}"]
+    for path in lists + details:
+        page.goto(path)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+
+
+def test_the_api_docs_work_offline_with_the_dashboards_key(page, team):
+    team.client.create_run("seen from the docs")
+    page.get_by_role("link", name="API").click()
+    operation = page.locator("#operations-Runs-list_runs_v1_runs_get")
+    operation.locator(".opblock-summary-control").click()
+    operation.get_by_role("button", name="Try it out").click()
+    operation.get_by_role("button", name="Execute").click()
+    expect(operation.locator(".live-responses-table")).to_contain_text("seen from the docs")
