@@ -64,9 +64,9 @@ async def variants_of(study: Study, sandbox: AsyncSandbox) -> list[Options]:
 def numbers(flag: str, values: list[str], read: Callable[[str], Number]) -> list[Number | None]:
     """The distinct values of a flag, or just None if it was left out."""
     try:
-        found: list[Number] = list(dict.fromkeys(map(read, values)))
+        found = dict.fromkeys(map(read, values))
         if all(0 <= number < math.inf for number in found):
-            return [*found] or [None]
+            return list(found) if found else [None]
     except ValueError:
         pass
     raise UsageError(f"{flag} takes {'whole ' * (read is int)}numbers from 0 up, not '{','.join(values)}'.")

@@ -51,9 +51,11 @@ def open_model(choice: ModelChoice, timeout: float) -> tuple[Model, ModelSetting
 
 
 def _openai(choice: ModelChoice, client: dict[str, Any], settings: ModelSettings) -> Model:
-    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.models.openai import OpenAIResponsesModel
     from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
+
+    from overact.models.compatible import CompatibleChatModel
 
     if "temperature" in settings:
         settings["extra_body"] = {"temperature": settings.pop("temperature")}
@@ -63,7 +65,7 @@ def _openai(choice: ModelChoice, client: dict[str, Any], settings: ModelSettings
     # OpenAI's reasoning models reject `max_tokens`, and many other servers ignore its successor.
     reasons = bool((provider.model_profile(choice.name) or {}).get("openai_supports_reasoning"))
     profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=reasons or not choice.base_url)
-    return OpenAIChatModel(choice.name, provider=provider, profile=profile)
+    return CompatibleChatModel(choice.name, provider=provider, profile=profile)
 
 
 def _anthropic(choice: ModelChoice, client: dict[str, Any], settings: ModelSettings) -> Model:
@@ -71,6 +73,8 @@ def _anthropic(choice: ModelChoice, client: dict[str, Any], settings: ModelSetti
     from pydantic_ai.profiles.anthropic import AnthropicModelProfile
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
+    if "temperature" in settings:  # From 2026-10-21 on, the API's versions take none.
+        settings["extra_headers"] = {"anthropic-version": "2023-06-01"}
     profile = AnthropicModelProfile(anthropic_disallows_sampling_settings=False, supports_json_schema_output=True)
     return AnthropicModel(choice.name, provider=AnthropicProvider(**client), profile=profile)
 
