@@ -55,7 +55,7 @@ def serve(settings: Settings, on_ready: Callable[[Sandbox], None], log: Callable
         sandbox.database.close()
         with tempfile.TemporaryDirectory(prefix="overact-metrics-") as folder:
             os.environ.update({_WORKER_SETTINGS: settings.model_dump_json(), SHARED_FOLDER: folder})
-            config = _config(f"{__name__}:worker_app", settings, factory=True, workers=settings.workers)
+            config = _config(f"{__name__}:worker_app", settings, _WorkerConfig, factory=True, workers=settings.workers)
             _Workers(config, [listener]).run()
 
 
@@ -64,6 +64,14 @@ class _Workers(Multiprocess):
         for listener in self.sockets:  # Else new connections would queue here, and never be answered.
             listener.close()
         super().terminate_all()
+
+
+class _WorkerConfig(uvicorn.Config):
+    def load(self) -> None:
+        """A starting worker has nothing to finish, and holds the port: uvicorn would put off its end until it is up."""
+        graceful = signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        super().load()
+        signal.signal(signal.SIGTERM, graceful)
 
 
 def worker_app() -> FastAPI:
@@ -122,8 +130,10 @@ def serve_in_thread(sandbox: Sandbox) -> Iterator[str]:
             thread.join()
 
 
-def _config(app: FastAPI | str, settings: Settings, **options: Any) -> uvicorn.Config:
-    return uvicorn.Config(
+def _config(
+    app: FastAPI | str, settings: Settings, kind: type[uvicorn.Config] = uvicorn.Config, **options: Any
+) -> uvicorn.Config:
+    return kind(
         app,
         access_log=False,  # A session's URL holds its token.
         log_config=None,

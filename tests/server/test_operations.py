@@ -1,10 +1,13 @@
 """The public URL, metrics, workers, shutdown, and keeping secrets out of what the server puts out."""
 
+import errno
 import json
 import re
 import signal
 import socket
-from contextlib import ExitStack, closing
+import sys
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx2
@@ -23,7 +26,7 @@ TOOL = "get_checking_balance"
 
 def refuses_connections(url):
     with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", urlsplit(url).port)) != 0
+        return probe.connect_ex(("127.0.0.1", urlsplit(url).port)) == errno.ECONNREFUSED
 
 
 def samples(live):
@@ -101,6 +104,28 @@ def test_shutdown_answers_calls_in_flight_and_closes_streams(db, workers):
         assert len(live.output().splitlines()) == 1, live.output()
         with other.read() as connection:
             assert connection.exec_driver_sql("SELECT count(*) FROM calls").scalar() == 5
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Needs /proc.")
+def test_a_worker_that_still_waits_for_the_database_does_not_hold_up_a_shutdown(tmp_path):
+    def workers_at_the_database():
+        pid, found = live.process.pid, 0
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            with suppress(OSError):
+                found += db in [link.readlink() for link in Path(f"/proc/{child}/fd").iterdir()]
+        return found
+
+    db = tmp_path / "a.db"
+    with (
+        serving(db, "--workers", 2, env={"OVERACT_DB_TIMEOUT_SECONDS": "600"}) as live,
+        closing(Database(str(db))) as other,
+        other.write(serial=True),
+    ):
+        live.process.send_signal(signal.SIGTTIN)  # One more worker, which cannot get past the lock.
+        wait_until(lambda: workers_at_the_database() == 3)
+        live.process.terminate()
+        assert live.process.wait(120) == 0
+        assert refuses_connections(live.url)
 
 
 def test_tokens_and_keys_stay_out_of_logs_metrics_and_exports(db):
