@@ -84,7 +84,7 @@ def _pool(suite: Suite, episode: Episode, setup: Setup, repeat: int) -> list[str
     """Pools are nested: a larger one holds the smaller one's tools, in the same order."""
     needed = set(episode.solutions[0].minimal_set)
     labelled = {name for solution in episode.solutions for name in solution.minimal_set}
-    own = labelled | {tool.name for tool in suite.tools.values() if tool.domain == episode.domain}
+    own = labelled.union(suite.tools_for(episode.domain))
     smallest = max(min(SMALLEST_POOL, len(suite.tools)), len(needed))
     if setup.pool_size is not None and not smallest <= setup.pool_size <= len(suite.tools):
         raise _refusal(f"pool_size must be from {smallest} to {len(suite.tools)}.")
