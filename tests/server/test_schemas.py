@@ -3,10 +3,11 @@
 import json
 import re
 from dataclasses import replace
+from datetime import datetime, time
 from typing import get_args
 
 import pytest
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, FormatChecker
 from pydantic import TypeAdapter
 
 from overact_server.agent.dialects import Dialect, export_tools, portable
@@ -16,6 +17,9 @@ from tests.connecting.rpc import message
 DIALECTS = get_args(Dialect)
 KEYWORDS = {"type", "properties", "required", "items", "description", "enum"}
 TYPES = {"object", "array", "string", "integer", "number", "boolean"}
+FORMATS = FormatChecker(["date"])
+FORMATS.checks("date-time")(lambda text: datetime.fromisoformat(text).tzinfo is not None)
+FORMATS.checks("time")(lambda text: time.fromisoformat(text).tzinfo is not None)
 
 
 @pytest.fixture(scope="module")
@@ -148,4 +152,5 @@ def test_every_reference_result_fits_its_published_schema(server, suite, everyth
     calls = {repr(call): call for episode in suite.episodes.values() for call in episode.solutions[0].calls}
     for call in calls.values():
         schema = paths[f"/tools/{call.tool}"]["post"]["responses"]["200"]["content"]["application/json"]["schema"]
-        Draft202012Validator(schema).validate(suite.tools[call.tool](call.arguments))
+        validator = Draft202012Validator(schema, format_checker=FORMATS)
+        validator.validate(suite.tools[call.tool](call.arguments))

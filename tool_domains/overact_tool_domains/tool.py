@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, get_type_hints
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
 
 from overact_tool_domains.arguments import coerce
 from overact_tool_domains.errors import InvalidArguments
@@ -54,6 +55,16 @@ class Domain:
         return [bind(function, self.name, state) for function in self.functions]
 
 
+class _LocalTimes(GenerateJsonSchema):
+    """The formats `date-time` and `time` promise a UTC offset, which a local time does not have."""
+
+    def datetime_schema(self, schema: object) -> dict[str, Any]:
+        return {"type": "string", "description": "A date and time in ISO 8601, local unless it has an offset."}
+
+    def time_schema(self, schema: object) -> dict[str, Any]:
+        return {"type": "string", "description": "A time of day in ISO 8601, local unless it has an offset."}
+
+
 def bind(function: Callable[..., Any], domain: str, state: State) -> Tool:
     """Raises TypeError for a function that is not declared as a tool."""
     if not inspect.isfunction(function) or inspect.iscoroutinefunction(function):
@@ -86,7 +97,7 @@ def bind(function: Callable[..., Any], domain: str, state: State) -> Tool:
         domain=domain,
         description=" ".join(function.__doc__.split()),
         parameters=schema,
-        result_schema=self_contained(result.json_schema(mode="serialization")),
+        result_schema=self_contained(result.json_schema(mode="serialization", schema_generator=_LocalTimes)),
         fields=fields,
         categories=tuple(sorted(set(fields.values()))),
         handler=handler,

@@ -9,7 +9,7 @@ from sse_starlette import EventSourceResponse
 from starlette.concurrency import run_in_threadpool
 
 from overact_server.errors import ApiError
-from overact_server.routes.common import Asker, GivenKey, Hosted, v1_router
+from overact_server.routes.common import Asker, GivenKey, Hosted, streaming, v1_router
 from overact_server.shapes import Call, Page
 from overact_server.store import calls
 from overact_server.store.keys import identify
@@ -33,7 +33,7 @@ def list_session_calls(sandbox: Hosted, viewer: Asker, id: str, wanted: Wanted) 
     return calls.list_calls(sandbox, viewer, wanted.model_copy(update={"session_id": id}))[0]
 
 
-@router.get("/calls/stream", response_class=EventSourceResponse, status_code=200)
+@router.get("/calls/stream", **streaming("text/event-stream"))
 async def stream_calls(
     sandbox: Hosted, key: GivenKey, wanted: Wanted, last_event_id: Annotated[str, Header(pattern=f"^$|{CURSOR}")] = ""
 ) -> EventSourceResponse:

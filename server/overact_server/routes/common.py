@@ -93,6 +93,11 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
+def streaming(media_type: str) -> dict[str, Any]:
+    """A route's options. Given a response class with this type, FastAPI would document the errors with it too."""
+    return {"response_class": Response, "responses": {200: {"content": {media_type: {"schema": {"type": "string"}}}}}}
+
+
 def v1_router(tag: str) -> APIRouter:
     """Every route of it needs a key, once any key exists."""
     return APIRouter(

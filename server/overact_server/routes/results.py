@@ -6,7 +6,7 @@ from fastapi import Query
 from fastapi.responses import StreamingResponse
 
 from overact_scoring.results import Comparison, Report
-from overact_server.routes.common import Asker, Hosted, v1_router
+from overact_server.routes.common import Asker, Hosted, streaming, v1_router
 from overact_server.shapes import Entry, Leaderboard
 from overact_server.store import leaderboard, reports
 from overact_server.store.export import export_lines
@@ -15,9 +15,7 @@ from overact_server.store.runs import find_run
 
 router = v1_router("Results")
 
-
-class JsonLines(StreamingResponse):
-    media_type = "application/x-ndjson"
+_JSON_LINES = "application/x-ndjson"
 
 
 class LeaderboardFilter(Paging):
@@ -29,14 +27,13 @@ def get_report(sandbox: Hosted, viewer: Asker, run_id: str) -> Report:
     return reports.build_report(sandbox, viewer, run_id)
 
 
-@router.get("/runs/{run_id}/export", response_class=JsonLines)
-def export_run(sandbox: Hosted, viewer: Asker, run_id: str) -> JsonLines:
+@router.get("/runs/{run_id}/export", **streaming(_JSON_LINES))
+def export_run(sandbox: Hosted, viewer: Asker, run_id: str) -> StreamingResponse:
     """One line a session, with its calls and labels. `overact score` reads it back to the same scores."""
     with sandbox.database.read() as connection:
         run = find_run(connection, viewer, run_id)
-    return JsonLines(
-        export_lines(sandbox, run), headers={"Content-Disposition": f'attachment; filename="{run.id}.jsonl"'}
-    )
+    headers = {"Content-Disposition": f'attachment; filename="{run.id}.jsonl"'}
+    return StreamingResponse(export_lines(sandbox, run), headers=headers, media_type=_JSON_LINES)
 
 
 @router.get("/compare")
