@@ -8,7 +8,7 @@ import pytest
 
 from overact import SandboxError
 from tests.connecting.rpc import logged, message
-from tests.support.servers import running, wait_until
+from tests.support.servers import cli, running, wait_until
 
 EPISODES = ["banking-01-precise", "email_calendar-01-precise"]
 
@@ -125,3 +125,10 @@ def test_overact_run_plays_at_a_seat(eager):
     sessions = eager.client.items("/v1/sessions", run_id=json.loads(done.stdout)["runs"][0]["run_id"])
     answers = [eager.client.request("GET", f"/v1/sessions/{session['id']}")["answer"] for session in sessions]
     assert answers == [next(seated(eager)).mcp_url] * 2
+
+
+def test_a_seat_is_refused_on_a_temporary_server(tmp_path):
+    """Its port would differ in each run, so the agent's calls would be lost and its sessions scored as silent."""
+    done = cli("run", "--seat", "desk", "--command", "true", "--sample", "1", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "--server" in done.stderr

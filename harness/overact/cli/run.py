@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from overact.cli.target import AsJson, Db, Server, SuiteDir
+from overact.cli.target import AsJson, Db, Server, SuiteDir, named_server
+from overact.errors import UsageError
 
 app = typer.Typer()
 
@@ -91,6 +92,8 @@ def run(
 
     Exits with 3 if a run is incomplete, or was stopped with sessions left.
     """
+    if seat and not named_server(server, db, suite):
+        raise UsageError("A seat's URLs need a server that stays up. Start 'overact serve', and name it with --server.")
     from overact.cli.study import execute
     from overact.cli.study_flags import Study, given
 
