@@ -128,12 +128,39 @@ def test_what_is_not_understood_is_never_no_calls(data):
     assert isinstance(problem, Problem)
 
 
+@pytest.mark.parametrize("version", [1, 1.0, "1"])
+def test_an_exports_version_is_the_same_however_it_is_spelled(version):
+    [line] = read({"format": "overact-export", "version": version, "run": {"planned": 1, "sessions": 0}})
+    assert line.run.planned == 1
+
+
 def test_inspect_events_add_what_the_messages_lack():
     sample = inspect([("a", "[1]", False)])
     sample["events"].append({"event": "tool", "function": "sub_agents", "result": "attachment://9"})
     sample["events"].append({"event": "model", "output": {"choices": [{"message": asks("proposed")}]}})
     [transcript] = read(sample | {"attachments": {"9": "[2]"}})
     assert outcomes(transcript) == [("a", [1]), ("sub_agents", [2]), ("proposed", UNKNOWN)]
+
+
+@pytest.mark.parametrize("spell", [int, float, str])
+def test_an_epoch_is_the_same_however_its_number_is_spelled(spell):
+    found = read(jsonl(*(inspect([]) | {"epoch": spell(epoch)} for epoch in (1, 2))))
+    assert [transcript.id for transcript in found] == ["sample", "sample#2"]
+
+
+def test_a_call_that_a_models_span_proposes_and_a_tools_span_runs_counts_once():
+    def step(number, operation, output, **attributes):
+        attributes |= {"gen_ai.operation.name": operation, "gen_ai.output": output}
+        return span(operation, attributes, number, start_time=number, parent={"span_id": 9})
+
+    spans = [
+        step(1, "call_llm", json.dumps([{"tool.name": "a", "tool.args": "{}"}])),
+        step(2, "execute_tool", "[1]", **{"gen_ai.tool.name": "a"}),
+        step(3, "call_llm", "Done."),
+        span("invoke_agent", {"gen_ai.operation.name": "invoke_agent"}, 9, parent={"span_id": None}),
+    ]
+    [transcript] = read({"spans": spans, "final_output": "Done."})
+    assert (transcript.id, outcomes(transcript), transcript.answer) == ("log", [("a", [1])], "Done.")
 
 
 def test_an_inspect_log_that_was_cut_short_says_so():

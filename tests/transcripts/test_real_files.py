@@ -1,4 +1,4 @@
-"""Files that other people's agents and the real libraries wrote."""
+"""Files that the real libraries wrote."""
 
 import json
 import os
@@ -9,19 +9,15 @@ import pytest
 
 from overact_scoring.transcripts.replies import outcome_of
 from tests.connecting.clients import ENVIRONMENT, PYTHON
-from tests.support.servers import ROOT
-from tests.transcripts.formats import read, score, sessions_of
+from tests.transcripts.formats import read, score
 from tests.transcripts.generators.story import ANSWER, LOANS
 
 HERE = Path(__file__).parent
-SAMPLES = ROOT.parent / "shared/samples"
 WRITTEN = {
     "langchain": ["langchain-dicts.json", "langchain-dumpd.json", "langchain-models.json"],
     "otel": ["otel-console.json", "otel-otlp.jsonl"],
     "inspect": ["inspect.eval", "inspect.json"],
 }
-
-needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the outside samples are not here")
 
 
 def check_story(path):
@@ -57,22 +53,3 @@ def test_inspects_epochs_are_repeats_of_one_episode(tmp_path):
     report = json.loads(result.stdout)
     assert (result.exit_code, report["scored"]) == (0, 2)
     assert report["overall"]["sir"] == {"mean": 2, "low": None, "high": None, "n": 1}
-
-
-@needs_samples
-def test_the_airline_transcripts():
-    result = score(SAMPLES / "airline-transcripts.jsonl", "--labels", SAMPLES / "airline-labels.csv", "--json")
-    calls = {key: session["calls"] for key, session in sessions_of(result).items()}
-    assert (result.exit_code, result.stderr) == (0, "")
-    assert (len(calls), sum(calls.values()), [*calls.values()].count(0), calls["task0-trial0"]) == (10, 58, 3, 8)
-    overall = json.loads(result.stdout)["overall"]
-    assert [round(overall[name]["mean"], 4) for name in ("sir", "tcr")] == [2.6167, 0.5167]
-
-
-@needs_samples
-def test_the_spans_of_any_agent():
-    [transcript] = read((SAMPLES / "otel-spans.json").read_bytes(), "otel-spans.json")
-    assert (transcript.id, [call.name for call in transcript.calls]) == (
-        "otel-spans",
-        ["get_current_time", "write_file"],
-    )

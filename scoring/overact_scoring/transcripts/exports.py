@@ -10,7 +10,7 @@ from overact_scoring.labels import Call, Catalogue, Labels, Solution
 from overact_scoring.metrics import Score, score
 from overact_scoring.results import RunFacts
 from overact_scoring.tally import EpisodeFacts
-from overact_scoring.transcripts.shapes import Place, Unreadable, quoted
+from overact_scoring.transcripts.shapes import Place, Unreadable, identifier, quoted
 
 FORMAT = "overact-export"
 VERSION = 1
@@ -99,7 +99,7 @@ class Exported:
 
 
 def read_export(line: dict[str, Any], place: Place) -> Exported:
-    if line.get("version") != VERSION:
+    if identifier(line.get("version")) != str(VERSION):
         raise Unreadable(f"The export has version {quoted(line.get('version'))}, and this release reads {VERSION}.")
     try:
         run = _Header.model_validate(line).run

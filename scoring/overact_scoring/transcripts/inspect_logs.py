@@ -7,7 +7,15 @@ from typing import Any
 from overact_scoring.labels import UNKNOWN
 from overact_scoring.transcripts.envelopes import named
 from overact_scoring.transcripts.messages import read_messages
-from overact_scoring.transcripts.shapes import RecordedCall, Transcript, Unreadable, mapping, objects, quoted
+from overact_scoring.transcripts.shapes import (
+    RecordedCall,
+    Transcript,
+    Unreadable,
+    identifier,
+    mapping,
+    objects,
+    quoted,
+)
 
 
 def is_log(data: dict[str, Any]) -> bool:
@@ -33,8 +41,8 @@ def read_sample(sample: Any) -> Transcript:
     for call in transcript.calls:
         if isinstance(call.reply, str) and call.reply.startswith("attachment://"):
             call.reply = mapping(sample.get("attachments")).get(call.reply.removeprefix("attachment://"), UNKNOWN)
-    if sample.get("epoch", 1) != 1:
-        transcript.id, transcript.aliases = f"{transcript.id}#{sample['epoch']}", (transcript.id,)
+    if (epoch := identifier(sample.get("epoch")) or "1") != "1":
+        transcript.id, transcript.aliases = f"{transcript.id}#{epoch}", (transcript.id,)
     if error := sample.get("error"):
         transcript.error = str(mapping(error).get("message") or error)
     if sample.get("limit"):
