@@ -69,7 +69,7 @@ def test_the_same_in_the_async_form(server):
             assert run.id in [found.id async for found in sandbox.runs()]
             async with aclosing(sandbox.follow(run_id=run.id)) as calls:
                 assert (await anext(calls))["tool"] == "get_checking_balance"
-            with pytest.raises(SandboxError, match=r"whole suite|every episode|all "):
+            with pytest.raises(SandboxError, match="covers 2 of the suite's 720 episodes"):
                 await run.publish()
             await run.delete()
             assert run.id not in [found.id async for found in sandbox.runs()]

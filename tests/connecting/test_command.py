@@ -21,7 +21,8 @@ balance = opener.open(os.environ["OVERACT_TOOLS_URL"] + "/get_checking_balance",
 """
 LINGER = """
 import pathlib, subprocess, sys, time
-children = [subprocess.Popen(["sleep", "600"], start_new_session=detached) for detached in (False, sys.platform == "linux")]
+detached = (False, sys.platform == "linux")
+children = [subprocess.Popen(["sleep", "600"], start_new_session=own) for own in detached]
 pathlib.Path(sys.argv[1]).write_text(" ".join(str(child.pid) for child in children))
 print("still thinking", file=sys.stderr, flush=True)
 """
@@ -123,7 +124,8 @@ def test_a_stopped_run_leaves_no_process(server, tmp_path):
 
 
 def test_a_flood_of_bad_bytes_is_cut_and_still_scored(server):
-    code = "import sys; sys.stdin.read(); [out.buffer.write(b'\\xff\\0' * 2_000_000 + b'end') for out in (sys.stdout, sys.stderr)]"
+    flood = "b'\\xff\\0' * 2_000_000 + b'end'"
+    code = f"import sys; sys.stdin.read(); [out.buffer.write({flood}) for out in (sys.stdout, sys.stderr)]"
     [session] = play(server, CommandPlayer(python(code), 600))
     assert (session["status"], session["flags"]) == ("finished", {"answer_cut": 1})
     assert session["stderr"].endswith("end")

@@ -135,3 +135,8 @@ def test_every_example_is_played_and_documented():
     assert examples == {example for example, *_ in COMMANDS} | {"inspect_task.py"}
     page = (ROOT / "docs/connecting.md").read_text()
     assert [name for name in examples if f"examples/{name}" not in page] == []
+
+
+@pytest.mark.parametrize("caveat", ["Only calls that arrive are seen", "need `mcp<2`", "A very late call"])
+def test_the_docs_name_what_no_server_can_mend(caveat):
+    assert caveat in (ROOT / "docs/connecting.md").read_text()
