@@ -55,7 +55,13 @@ def suite():
 
 
 @pytest.fixture(scope="module")
-def server(request, tmp_path_factory):
+def module_db(request, tmp_path_factory):
+    with _database(request, tmp_path_factory.mktemp("server")) as location:
+        yield location
+
+
+@pytest.fixture(scope="module")
+def server(module_db):
     """A server with the default settings and no keys, shared by a module's tests."""
-    with _database(request, tmp_path_factory.mktemp("server")) as location, running(db=location) as live:
+    with running(db=module_db) as live:
         yield live
