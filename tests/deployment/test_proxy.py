@@ -48,7 +48,8 @@ def nginx():
 
 class TestWithAServer:
     @pytest.fixture(scope="class")
-    def live(self):
+    @classmethod
+    def live(cls):
         with (
             open_folder() as folder,
             own_network(),

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.external
 
 ADMIN = "an-admin-key-for-the-tests"
 ADDRESSES = ["127.0.0.2", "127.0.0.3"]
-OPTIONS, PLANNED = {"sample": 150}, 150
+REPEATS, PLANNED = 3, 2160
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def test_a_shared_run_survives_the_loss_of_a_replica_and_a_runner(tmp_path):
     def is_midway():
         time.sleep(0.3)
         assert [found.output() for found in runners if found.poll() is not None] == []
-        return len(list(tmp_path.glob("*.ledger"))) == 4 and live.client.run(run.id).scored >= PLANNED // 3
+        return len(list(tmp_path.glob("*.ledger"))) == 4 and live.client.run(run.id).scored >= PLANNED // 2
 
     with ExitStack() as stack:
         stack.enter_context(own_network())
@@ -57,11 +57,12 @@ def test_a_shared_run_survives_the_loss_of_a_replica_and_a_runner(tmp_path):
         replicas = [replica(address) for address in ADDRESSES]  # Together, on an empty database.
         wait_until(lambda: all(listens(address, 8000) for address in ADDRESSES))
         nginx.replicas += ADDRESSES
-        live = stack.enter_context(closing(Live(nginx.url, postgres.url, ADMIN)))
-        key = live.client.request("POST", "/v1/keys", {"team": "lab"})["key"]
+        with closing(Live(nginx.url, postgres.url, ADMIN)) as admin:
+            key = admin.client.request("POST", "/v1/keys", {"team": "lab"})["key"]
+        live = stack.enter_context(closing(Live(nginx.url, postgres.url, key)))
 
         agent = {"kind": "function", "name": "ledger_agent:play"}
-        run = live.client.create_run("shared", agent=agent, **OPTIONS)
+        run = live.client.create_run("shared", agent=agent, repeats=REPEATS)
         runners = [runner(number, "--resume", run.id) for number in range(4)]
         wait_until(is_midway, 1200)
         (tmp_path / "0.hold").touch()
