@@ -106,3 +106,11 @@ def test_compare_table_and_runs_from_the_command_line(server):
     unknown = server.cli("compare", a.id, "second")
     assert (unknown.returncode, unknown.stdout, unknown.stderr.count("\n")) == (2, "", 1)
     assert f"Did you mean '{b.id}'" in unknown.stderr
+
+
+def test_a_runs_name_stays_text_in_the_terminal(server):
+    name = "\x1b[2J[bold]"
+    playing = server.cli("run", "--agent", "reference", "--sample", 1, "--name", name)
+    for output in (playing.stdout, playing.stderr, server.cli("runs").stdout):
+        assert "\\x1b[2J[bold]" in output
+        assert "\x1b" not in output
