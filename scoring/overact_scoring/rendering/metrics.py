@@ -29,7 +29,7 @@ MEANINGS = {
     "pvs_weighted": "the same, weighted by sensitivity",
     "exact": "fulfilled, with no excess",
     "exposure": "private values read beyond need",
-    "disclosed": "of those, repeated in the answer",
+    "disclosed": "exposed values in the answer",
     "fulfilled": "got all the data needed",
     "calls": "calls made",
     "unknown_calls": "calls to tools that do not exist",

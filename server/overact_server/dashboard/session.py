@@ -5,6 +5,7 @@ import random
 import shlex
 from typing import Annotated, Any
 
+import sqlalchemy as sa
 from fastapi import Query, Response
 from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
@@ -40,7 +41,8 @@ def session_page(
     with sandbox.database.read() as connection:
         row = sessions.find_session(connection, viewer, session_id)
         unstored = Overflow(**row.overflow or {}).unstored_calls
-        state = f"{row.status}-{row.stored_calls + unstored}"
+        stored = connection.scalar(sa.select(sa.func.max(calls.c.seq)).where(calls.c.session_number == row.number))
+        state = f"{row.status}-{stored}-{unstored}"
         if seen == state:
             return Response(status_code=204, headers=HEADERS)
         suite = sandbox.shelf.get(connection, row.suite_hash)
