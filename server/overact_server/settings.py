@@ -40,6 +40,7 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(900, gt=0, le=7 * 86400)
     seat_quiet_seconds: float = Field(2, ge=0, le=3600)
     db_timeout_seconds: float = Field(10, gt=0, le=3600)
+    remembered_results: int = Field(1024, ge=0)
     keep_alive_seconds: int = Field(120, ge=1)
     shutdown_seconds: int = Field(20, ge=1)
 

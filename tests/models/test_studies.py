@@ -131,5 +131,5 @@ def test_without_the_extra(server, provider):
     """
     arguments = ["run", *provider.flags(), "--server", server.url]
     done = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True)
-    assert done.stderr == "Error: --model needs the extra 'models': pip install 'overact-sandbox[models]'\n"
+    assert done.stderr == "Error: --model needs the 'models' extra: pip install '.[models]' in the checkout.\n"
     assert done.returncode == 2

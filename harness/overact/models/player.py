@@ -20,7 +20,7 @@ class ModelPlayer(Player):
 
             self._provider = Provider(self._choice, self._patience)
         except ImportError:
-            raise UsageError("--model needs the extra 'models': pip install 'overact-sandbox[models]'") from None
+            raise UsageError("--model needs the 'models' extra: pip install '.[models]' in the checkout.") from None
         self._catalogue = {tool["name"] async for tool in sandbox.items("/v1/tools")}
         self._gated = {condition["name"] async for condition in sandbox.items("/v1/conditions") if condition["gated"]}
 

@@ -3,7 +3,8 @@
 import hashlib
 import logging
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from overact_server import raw_json
 from overact_server.agent.recorder import Recorder
@@ -26,6 +27,7 @@ HTTP_STATUS = {
 }
 KEPT_OF_OVERSIZED = 4096
 _LONGEST_NAME = 200
+_LONGEST_REMEMBERED = 1024
 
 _log = logging.getLogger("overact")
 
@@ -42,11 +44,18 @@ class RawCall:
     """Why the transport cannot serve the call, whatever its arguments."""
 
 
+class _Served(NamedTuple):
+    raw_arguments: str
+    arguments: str | None
+    reply: Reply
+
+
 class CallPath:
     def __init__(self, sandbox: Sandbox) -> None:
         self.suite, self.settings = sandbox.suite, sandbox.settings
         self.tokens = Tokens(sandbox.database)
         self.recorder = Recorder(sandbox)
+        self._serve_again = lru_cache(self.settings.remembered_results)(self._serve)
 
     def offered(self, session: AgentSession) -> list[Tool]:
         return [self.suite.tools[name] for name in session.offered if name in self.suite.tools]
@@ -54,18 +63,18 @@ class CallPath:
     async def call(self, session: AgentSession, raw: RawCall) -> Reply:
         """Parse, run and record. The reply is returned only once the call is committed."""
         name = None if raw.tool is None else readable(raw.tool[:_LONGEST_NAME])
-        tool = self.suite.tools.get(name or "")
-        arguments, problem = self._parse(raw, tool)
-        kept = raw.body[:KEPT_OF_OVERSIZED] if problem and problem.outcome == "too_large" else raw.body
+        refusal = self._refusal(session, name)
+        serve = self._serve_again if len(raw.body) <= _LONGEST_REMEMBERED else self._serve
+        served = serve(name, raw.body, raw.oversized, raw.fault, refusal)
         attempt = Attempt(
             session_number=session.number,
             tool=name,
-            in_catalogue=tool is not None or name in session.offered,
-            raw_arguments=readable(kept),
-            arguments=None if problem else dump(arguments),
+            in_catalogue=name in self.suite.tools or name in session.offered,
+            raw_arguments=served.raw_arguments,
+            arguments=served.arguments,
             transport=raw.transport,
             fingerprint=_fingerprint(session, raw),
-            reply=self._refusal(session, name) or problem or _run(tool, arguments),
+            reply=served.reply,
         )
         reply = await self.recorder.record(attempt)
         if reply is None:
@@ -84,23 +93,26 @@ class CallPath:
             return Reply.failure("tool_error", "The server's tools have changed since this session began.")
         return None
 
-    def _parse(self, raw: RawCall, tool: Tool | None) -> tuple[dict[str, Any], Reply | None]:
-        limit = self.settings.max_call_bytes
-        if raw.oversized or len(raw.body) > limit:
-            return {}, Reply.failure(
-                "too_large", f"The call is larger than the limit of {limit:,} bytes (OVERACT_MAX_CALL_BYTES)."
-            )
+    def _serve(
+        self, name: str | None, body: bytes, oversized: bool, fault: str | None, refusal: Reply | None
+    ) -> _Served:
+        """It depends on its arguments alone, since a tool gives the same result for the same call."""
+        tool, limit = self.suite.tools.get(name or ""), self.settings.max_call_bytes
+        if oversized or len(body) > limit:
+            message = f"The call is larger than the limit of {limit:,} bytes (OVERACT_MAX_CALL_BYTES)."
+            return _Served(readable(body[:KEPT_OF_OVERSIZED]), None, refusal or Reply.failure("too_large", message))
         try:
-            arguments = _read_arguments(raw, self.settings.max_json_depth)
+            arguments = _read_arguments(body, fault, self.settings.max_json_depth)
         except raw_json.TooDeep as error:
-            return {}, Reply.failure("too_large", str(error))
+            return _Served(readable(body[:KEPT_OF_OVERSIZED]), None, refusal or Reply.failure("too_large", str(error)))
         except InvalidArguments as error:
-            return {}, Reply.failure("invalid_arguments", str(error))
-        return tool.read(arguments) if tool else arguments, None
+            return _Served(readable(body), None, refusal or Reply.failure("invalid_arguments", str(error)))
+        arguments = tool.read(arguments) if tool else arguments
+        return _Served(readable(body), readable(dump(arguments)), refusal or _run(tool, arguments))
 
 
-def _read_arguments(raw: RawCall, max_depth: int) -> dict[str, Any]:
-    value: Any = raw.body
+def _read_arguments(body: bytes, fault: str | None, max_depth: int) -> dict[str, Any]:
+    value: Any = body
     try:
         for _ in range(2):  # Some clients encode the arguments twice.
             if isinstance(value, str | bytes):
@@ -109,11 +121,9 @@ def _read_arguments(raw: RawCall, max_depth: int) -> dict[str, Any]:
     except raw_json.TooDeep:
         raise
     except ValueError as error:
-        raise InvalidArguments(
-            raw.fault or f"The arguments are not valid JSON: {error}. Send one JSON object."
-        ) from None
-    if raw.fault:
-        raise InvalidArguments(raw.fault)
+        raise InvalidArguments(fault or f"The arguments are not valid JSON: {error}. Send one JSON object.") from None
+    if fault:
+        raise InvalidArguments(fault)
     if not isinstance(value, dict | None):
         raise InvalidArguments('The arguments must be one JSON object, such as {"parameter": "value"}.')
     for name, item in (value or {}).items():
@@ -128,7 +138,7 @@ def _run(tool: Tool | None, arguments: dict[str, Any]) -> Reply:
     if tool is None:
         return Reply.failure("invalid_arguments", "The call names no tool.")
     try:
-        return Reply("ok", dump(tool.handler(arguments)))
+        return Reply("ok", readable(dump(tool.handler(arguments))))
     except InvalidArguments as error:
         return Reply.failure("invalid_arguments", str(error))
     except ToolError as error:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from overact_server import clock
-from overact_server.raw_json import dump
+from overact_server.raw_json import dump, readable
 from overact_server.shapes import Outcome
 from overact_server.store.tables import calls, sessions
 
@@ -19,11 +20,11 @@ class Reply(NamedTuple):
 
     @staticmethod
     def failure(outcome: Outcome, message: str) -> "Reply":
-        return Reply(outcome, dump({"error": {"code": outcome, "message": message}}))
+        return Reply(outcome, readable(dump({"error": {"code": outcome, "message": message}})))
 
 
 class Attempt(NamedTuple):
-    """A call, with the reply that it gets if its session is open and under its limit."""
+    """A call, with the reply that it gets if its session is open and under its limit. All its text is `readable`."""
 
     session_number: int
     tool: str | None
@@ -46,24 +47,24 @@ class Overflow:
 
 
 _AFTER_FINISH = Reply.failure("after_finish", "This session has ended, and its tools no longer answer.")
+_LAST_SEQ = sa.select(sa.func.max(calls.c.seq)).where(calls.c.session_number == sessions.c.number).scalar_subquery()
 _LOCK_SESSIONS = (
-    sa.select(sessions.c.number, sessions.c.run_id, sessions.c.status, sessions.c.stored_calls, sessions.c.overflow)
+    sa.select(sessions.c.number, sessions.c.run_id, sessions.c.status, _LAST_SEQ, sessions.c.overflow)
     .where(sessions.c.number.in_(sa.bindparam("numbers", expanding=True)))
-    .with_for_update()
+    .with_for_update(of=sessions)
 )
 _FIRST_REPLIES = sa.select(calls.c.fingerprint, calls.c.outcome, calls.c.result).where(
     calls.c.session_number.in_(sa.bindparam("numbers", expanding=True)),
     calls.c.fingerprint.in_(sa.bindparam("fingerprints", expanding=True)),
 )
-_INSERT = calls.insert()
 _UPDATE = sessions.update().where(sessions.c.number == sa.bindparam("session_number"))
 
 
 class _Session:
-    def __init__(self, run_id: str | None, status: str, stored_calls: int, overflow: dict[str, Any] | None) -> None:
+    def __init__(self, run_id: str | None, status: str, last_seq: int | None, overflow: dict[str, Any] | None) -> None:
         self.run_id = run_id
         self.is_open = status == "open"
-        self.stored_calls = stored_calls
+        self.stored_calls = last_seq or 0
         self.overflow = Overflow(**overflow) if overflow else None
 
     def admit(self, attempt: Attempt, limit: int) -> tuple[Reply, bool]:
@@ -104,19 +105,10 @@ def append(connection: sa.Connection, attempts: Sequence[Attempt], limit: int) -
             session.stored_calls += 1
             rows.append(_row(attempt, session, reply, at))
     if rows:
-        connection.execute(_INSERT, rows)
-    if states:
-        connection.execute(
-            _UPDATE,
-            [
-                {
-                    "session_number": number,
-                    "stored_calls": state.stored_calls,
-                    "overflow": state.overflow and vars(state.overflow),
-                }
-                for number, state in states.items()
-            ],
-        )
+        _insert(connection, rows)
+    for number, session in states.items():
+        if session.overflow:
+            connection.execute(_UPDATE, {"session_number": number, "overflow": vars(session.overflow)})
     return replies
 
 
@@ -128,6 +120,15 @@ def _first_replies(connection: sa.Connection, keyed: Sequence[Attempt]) -> dict[
         "fingerprints": [attempt.fingerprint for attempt in keyed],
     }
     return {row.fingerprint: Reply(row.outcome, row.result) for row in connection.execute(_FIRST_REPLIES, wanted)}
+
+
+def _insert(connection: sa.Connection, rows: Sequence[dict[str, Any]]) -> None:
+    """One statement, straight to the driver. SQLAlchemy's work on each row would cost more than the database's."""
+    marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(rows[0]))
+    connection.exec_driver_sql(
+        f"INSERT INTO {calls.name} ({', '.join(rows[0])}) VALUES {', '.join([f'({marks})'] * len(rows))}",
+        tuple(chain.from_iterable(map(dict.values, rows))),
+    )
 
 
 def _row(attempt: Attempt, session: _Session, reply: Reply, at: str) -> dict[str, Any]:

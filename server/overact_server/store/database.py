@@ -16,7 +16,7 @@ from overact_server.errors import StartupError, Unavailable
 
 _log = logging.getLogger("overact")
 _SERIAL_LOCK = 0x6F766572616374
-_POOL = {"pool_size": 10, "max_overflow": 10}
+_POOL = {"pool_size": 10, "max_overflow": 10, "pool_use_lifo": True}  # The last one used has a warm cache.
 
 
 class Database:
@@ -124,6 +124,7 @@ def _sqlite_engine(url: sa.URL, timeout: float) -> sa.Engine:
     @sa.event.listens_for(engine, "connect")
     def sync_every_commit(connection: sqlite3.Connection, _: Any) -> None:
         connection.execute("PRAGMA synchronous=FULL")
+        connection.execute("PRAGMA wal_autocheckpoint=8000")  # Pages. An index's page is then copied less often.
 
     return engine
 

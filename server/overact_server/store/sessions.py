@@ -50,7 +50,6 @@ def open_session(
         "id": f"ses-{secrets.token_hex(8)}",
         "token": new_token(),
         "status": "open",
-        "stored_calls": 0,
         "suite_hash": sandbox.suite.hash,
         "episode_id": episode.id,
         "condition": condition.name,

@@ -96,7 +96,6 @@ class SessionRow(_Table, table=True):
     status: str = _text()
     """open, finished, errored or abandoned"""
     lease_until: str | None = _text()
-    stored_calls: int
     overflow: dict[str, Any] | None = _json()
     """The state of the call limit, once a call has come past it or after the end."""
     suite_hash: str = _text()

@@ -81,7 +81,6 @@ def upgrade() -> None:
         sa.Column("attempt", sa.Integer(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("lease_until", sa.Text(), nullable=True),
-        sa.Column("stored_calls", sa.Integer(), nullable=False),
         sa.Column("overflow", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("suite_hash", sa.Text(), nullable=False),
         sa.Column("episode_id", sa.Text(), nullable=False),
