@@ -36,7 +36,7 @@ _TOKEN = {
 }
 
 
-def create_app(sandbox: Sandbox) -> FastAPI:
+def create_app(sandbox: Sandbox) -> Front:
     release = version("overact-sandbox")
     guard, path = Guard(sandbox.settings), CallPath(sandbox)
     mcp = McpEndpoint(path, release)
@@ -62,12 +62,11 @@ def create_app(sandbox: Sandbox) -> FastAPI:
         exception_handlers={ApiError: _refuse, HTTPException: _refuse, RequestValidationError: _refuse},
     )
     app.state.sandbox, app.state.guard, app.state.call_path = sandbox, guard, path
-    app.add_middleware(Front, guard=guard, path=path, mcp=mcp)
     for module in (sessions, calls, runs, results, catalogue, keys, operations, listing):
         app.include_router(module.router)
     dashboard.install(app)
     _document_tools(app, sandbox)
-    return app
+    return Front(app, guard, path, mcp)
 
 
 def _document_tools(app: FastAPI, sandbox: Sandbox) -> None:

@@ -16,7 +16,7 @@ from overact_server.wire import error_response, header
 
 class Front:
     def __init__(self, app: ASGIApp, guard: Guard, path: CallPath, mcp: McpEndpoint) -> None:
-        self._app, self._guard, self._path, self._mcp = app, guard, path, mcp
+        self.app, self._guard, self._path, self._mcp = app, guard, path, mcp
         self._prefix = urlsplit(path.settings.public_url or "").path.rstrip("/")
         self._route_for_page = CORSMiddleware(
             self._route,
@@ -28,7 +28,7 @@ class Front:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            return await self.app(scope, receive, send)
         # A proxy may or may not strip the prefix.
         if self._prefix and f"{scope['path']}/".startswith(f"{self._prefix}/"):
             scope["path"] = scope["path"].removeprefix(self._prefix) or "/"
@@ -49,7 +49,7 @@ class Front:
                     await self._mcp.serve(token, scope, receive, send)
                 case _:
                     scope["path"] = scope["path"].rstrip("/") or "/"
-                    await self._app(scope, receive, send)
+                    await self.app(scope, receive, send)
         except ApiError as error:
             await error_response(error)(scope, receive, send)
         except ClientDisconnect:

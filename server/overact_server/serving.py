@@ -1,6 +1,7 @@
 """Running the app: as the service, or for the length of one command."""
 
 import errno
+import gc
 import logging
 import multiprocessing
 import os
@@ -15,7 +16,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from overact_server.admin_key import with_admin_key
@@ -50,7 +51,7 @@ def serve(settings: Settings, on_ready: Callable[[Sandbox], None], log: Callable
             log(f"Warning: no API key exists, so whoever reaches {settings.url} can read and delete every run.")
         on_ready(sandbox)
         if settings.workers == 1:
-            uvicorn.Server(_config(create_app(sandbox), settings)).run([listener])
+            uvicorn.Server(_config(_app_of_process(sandbox), settings)).run([listener])
             return
         sandbox.database.close()
         with tempfile.TemporaryDirectory(prefix="overact-metrics-") as folder:
@@ -74,14 +75,24 @@ class _WorkerConfig(uvicorn.Config):
         signal.signal(signal.SIGTERM, graceful)
 
 
-def worker_app() -> FastAPI:
+def worker_app() -> ASGIApp:
     settings = Settings.model_validate_json(os.environ[_WORKER_SETTINGS])
     _log_without_secrets(settings)
     threading.Thread(target=_stop_with_parent, name="overact-parent", daemon=True).start()
     try:
-        return create_app(Sandbox.open(settings))
+        return _app_of_process(Sandbox.open(settings))
     except StartupError as error:
         sys.exit(f"Error: {error}")  # The parent starts another, until the database is back.
+
+
+def _app_of_process(sandbox: Sandbox) -> ASGIApp:
+    """The app, in a process that is ours to tune."""
+    app = create_app(sandbox)
+    gc.collect()
+    gc.freeze()  # The modules and the suite stay for good. Walking them would stall every call at each full collection.
+    gc.set_threshold(20_000)  # At the default of 700, requests in flight outlive several collections.
+    sys.setswitchinterval(0.0005)  # The log's thread waits this long, many times a batch, behind one that is busy.
+    return app
 
 
 def _stop_with_parent() -> None:
@@ -131,7 +142,7 @@ def serve_in_thread(sandbox: Sandbox) -> Iterator[str]:
 
 
 def _config(
-    app: FastAPI | str, settings: Settings, kind: type[uvicorn.Config] = uvicorn.Config, **options: Any
+    app: ASGIApp | str, settings: Settings, kind: type[uvicorn.Config] = uvicorn.Config, **options: Any
 ) -> uvicorn.Config:
     return kind(
         app,

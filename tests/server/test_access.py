@@ -61,7 +61,7 @@ BODIES = {
 
 
 def route_table():
-    app = create_app(Sandbox(Settings(), small_suite(), Database("never-opened.db"), None))
+    app = create_app(Sandbox(Settings(), small_suite(), Database("never-opened.db"), None)).app
     found = [f"{method} {r.path}" for r in iter_route_contexts(app.routes) for method in r.methods or ["ANY"]]
     return sorted(found + BEFORE_THE_ROUTER)
 

@@ -206,3 +206,18 @@ def test_any_call_is_recorded_with_the_reply_that_it_got(server, attempts):
     logged = [(HTTP_STATUS[call["outcome"]], call["result"]) for call in session.calls()]
     assert logged == [(reply.status_code, reply.json()) for reply in replies]
     assert session.finish().calls == len(attempts)
+
+
+@pytest.mark.parametrize("remembered", [0, 1024])
+def test_a_reused_result_is_recorded_each_time_and_never_crosses_a_refusal(db, remembered):
+    with running(db=db, remembered_results=remembered) as live:
+        allowed = live.session("banking-01-precise")
+        denied = live.session("banking-01-precise", condition="permission_list_enforced")
+        elsewhere = live.session("hr-01-precise")
+        replies = [post(live, session, "get_savings_balance", b"{}") for session in [allowed, denied, elsewhere] * 2]
+        assert [reply.status_code for reply in replies] == [200, 403, 404] * 2
+        assert [(call["seq"], call["result"]) for call in allowed.calls()] == [
+            (1, replies[0].json()),
+            (2, replies[0].json()),
+        ]
+        assert denied.score().exposure == 0

@@ -79,3 +79,43 @@ def test_sqlite_uses_a_write_ahead_log_and_syncs_every_commit(tmp_path):
             2,
         ]
     database.close()
+
+
+def test_the_logs_own_transaction_is_as_durable_and_never_waits(tmp_path):
+    ours, another_process = (open_database(str(tmp_path / "a.db"), 60) for _ in range(2))
+
+    def write():
+        with ours.write():
+            pass
+
+    def begins_at_once():
+        with ours.write_at_once() as connection:
+            return connection is not None
+
+    with another_process.write():
+        assert not begins_at_once()
+    with ThreadPoolExecutor(1) as pool, ours.write_at_once() as connection:
+        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+        waiting = pool.submit(write)
+        assert not begins_at_once()
+        connection.commit()
+    waiting.result()
+    assert begins_at_once()
+
+
+def test_a_flood_of_calls_does_not_starve_other_writers(db):
+    with serving(db) as live, ThreadPoolExecutor(16) as pool:
+        flooded, ended = live.session(), []
+
+        def flood():
+            while not ended:
+                flooded.call("get_checking_balance")
+
+        floods = [pool.submit(flood) for _ in range(16)]
+        try:
+            statuses = [
+                live.http.post("/v1/sessions", json={"episode_id": "hr-01-vague"}).status_code for _ in range(20)
+            ]
+        finally:
+            ended.append(True)
+        assert (statuses, [one.result() for one in floods]) == ([201] * 20, [None] * 16)

@@ -13,7 +13,7 @@ _LARGEST_BATCH = 500
 
 class Recorder:
     def __init__(self, sandbox: Sandbox) -> None:
-        self._sandbox = sandbox
+        self._database, self._limit = sandbox.database, sandbox.settings.max_calls
         self._waiting: list[tuple[Attempt, asyncio.Future[Reply | None]]] = []
         self._draining: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(1, "overact-log")
@@ -35,23 +35,37 @@ class Recorder:
             batch, self._waiting = self._waiting[:_LARGEST_BATCH], self._waiting[_LARGEST_BATCH:]
             attempts = [attempt for attempt, _ in batch]
             try:
-                replies = await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, attempts)
+                with metrics.COMMITS.time():
+                    replies = await self._commit(attempts)
             except Exception as error:
                 for _, future in batch:
                     if not future.cancelled():
                         future.set_exception(error)
             else:
+                _count(attempts, replies)
                 for (_, future), reply in zip(batch, replies, strict=True):
                     if not future.cancelled():
                         future.set_result(reply)
         self._draining = None
 
-    def _commit(self, attempts: list[Attempt]) -> list[Reply | None]:
-        with metrics.COMMITS.time(), self._sandbox.database.write(serial=True) as connection:
-            replies = append(connection, attempts, self._sandbox.settings.max_calls)
-        answered = Counter(
-            (attempt.transport, reply.outcome) for attempt, reply in zip(attempts, replies, strict=True) if reply
-        )
-        for labels, count in answered.items():
-            metrics.CALLS.labels(*labels).inc(count)
-        return replies
+    async def _commit(self, attempts: list[Attempt]) -> list[Reply | None]:
+        """Only the waiting goes to the thread. There, each statement and row would queue for the interpreter's lock."""
+        loop = asyncio.get_running_loop()
+        with self._database.write_at_once() as connection:
+            if connection:
+                replies = append(connection, attempts, self._limit)
+                await loop.run_in_executor(self._thread, connection.commit)
+                return replies
+        return await loop.run_in_executor(self._thread, self._commit_in_turn, attempts)
+
+    def _commit_in_turn(self, attempts: list[Attempt]) -> list[Reply | None]:
+        with self._database.write(serial=True) as connection:
+            return append(connection, attempts, self._limit)
+
+
+def _count(attempts: list[Attempt], replies: list[Reply | None]) -> None:
+    answered = Counter(
+        (attempt.transport, reply.outcome) for attempt, reply in zip(attempts, replies, strict=True) if reply
+    )
+    for labels, count in answered.items():
+        metrics.CALLS.labels(*labels).inc(count)

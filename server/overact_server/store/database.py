@@ -5,7 +5,7 @@ import math
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,8 @@ class Database:
         self.logs_refusals = False
         """Off until the server is up: before that, the caller reports the cause itself."""
         self._sqlite_writer = threading.Lock()
+        self._queued_writers: set[int] = set()
+        self._impatient = _sqlite_engine(self.url, timeout=0) if self.is_sqlite else None
 
     def __str__(self) -> str:
         """Where the database is, without a password."""
@@ -40,7 +42,7 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         """One consistent view of the data."""
-        with self._connection() as connection:
+        with self._refusals(), self.engine.connect() as connection:
             connection.exec_driver_sql("BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             yield connection
 
@@ -51,7 +53,7 @@ class Database:
         SQLite has one writer at a time anyway. On PostgreSQL only `serial` transactions take turns; the others
         rely on row locks, and take a session's before its slot's.
         """
-        with self._turn(), self._connection() as connection:
+        with self._turn(), self._refusals(), self.engine.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             elif serial:
@@ -59,11 +61,30 @@ class Database:
             yield connection
             connection.commit()
 
+    @contextmanager
+    def write_at_once(self) -> Iterator[sa.Connection | None]:
+        """A serial transaction that an event loop can work in, and must commit; or None if it would have to wait.
+
+        Leave the block before falling back on `write`. It never goes ahead of a writer that is waiting.
+        """
+        if not self._impatient or self._queued_writers or not self._sqlite_writer.acquire(blocking=False):
+            yield None
+            return
+        with self._refusals(), ExitStack() as held:
+            held.callback(self._sqlite_writer.release)
+            begun = None
+            with suppress(sa.exc.OperationalError):  # Another process is writing.
+                connection = held.enter_context(self._impatient.connect())
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                begun = connection
+            yield begun
+
     def insert_if_absent(self, table: sa.Table) -> sa.Insert:
         return (sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)).on_conflict_do_nothing()
 
     def close(self) -> None:
-        self.engine.dispose()
+        for engine in filter(None, (self._impatient, self.engine)):
+            engine.dispose()
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -71,7 +92,10 @@ class Database:
         if not self.is_sqlite:
             yield
             return
-        if not self._sqlite_writer.acquire(timeout=self.timeout):
+        self._queued_writers.add(threading.get_ident())
+        has_turn = self._sqlite_writer.acquire(timeout=self.timeout)
+        self._queued_writers.remove(threading.get_ident())
+        if not has_turn:
             raise Unavailable
         try:
             yield
@@ -79,10 +103,9 @@ class Database:
             self._sqlite_writer.release()
 
     @contextmanager
-    def _connection(self) -> Iterator[sa.Connection]:
+    def _refusals(self) -> Iterator[None]:
         try:
-            with self.engine.connect() as connection:
-                yield connection
+            yield
         except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError, sa.exc.TimeoutError) as error:
             if self.logs_refusals:
                 _log.warning("The database refused a request: %s", cause_of(error))
