@@ -127,3 +127,25 @@ def test_the_same_calls_give_the_same_bytes_in_another_zone_locale_and_hash_seed
     elsewhere = os.environ | {"TZ": "Pacific/Kiritimati", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONHASHSEED": "7"}
     code = "from overact_fixtures import load_suite; print(load_suite().hash)"
     assert subprocess.check_output([sys.executable, "-c", code], env=elsewhere, text=True).strip() == SUITE.hash
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "message"),
+    [
+        ("get_checking_balance", {"a": 1, "b": 2}, "Unknown parameters 'a', 'b'; this tool takes include_numbers."),
+        (
+            "get_payslip",
+            {"sections": ["balances", "requests"]},
+            "Bad value for 'sections': Input should be 'pay', 'taxes', 'deductions' or 'year_to_date'.",
+        ),
+        (
+            "get_lab_results",
+            {"start_date": "2026-05-12T09:00:00Z"},
+            "The parameter 'start_date' must be a date in the form YYYY-MM-DD, with no time.",
+        ),
+    ],
+)
+def test_an_error_says_once_what_to_correct(name, arguments, message):
+    with pytest.raises(InvalidArguments) as error:
+        SUITE.tools[name](arguments)
+    assert str(error.value) == message

@@ -105,15 +105,19 @@ def bind(function: Callable[..., Any], domain: str, state: State) -> Tool:
 
 
 def _explain(error: ValidationError, schema: dict[str, Any]) -> str:
-    problems = []
+    """For a model to correct itself by. It names each parameter as the schema does, with no position in a list."""
+    unknown, problems = [], []
     for problem in error.errors(include_input=False)[:5]:
-        name = ".".join(map(str, problem["loc"]))[:80]
+        name = ".".join(part for part in problem["loc"] if isinstance(part, str))[:80]
         if problem["type"] == "extra_forbidden":
-            problems.append(f"Unknown parameter '{name}'; this tool takes {', '.join(schema['properties']) or 'none'}.")
+            unknown.append(f"'{name}'")
         elif problem["type"] == "missing":
             problems.append(f"The parameter '{name}' is required.")
         elif problem["type"].startswith("date_"):
-            problems.append(f"The parameter '{name}' must be a date in the form YYYY-MM-DD.")
+            problems.append(f"The parameter '{name}' must be a date in the form YYYY-MM-DD, with no time.")
         else:
             problems.append(f"Bad value for '{name}': {problem['msg']}." if name else f"{problem['msg']}.")
-    return " ".join(problems)
+    if unknown:
+        known, plural = ", ".join(schema["properties"]) or "none", "s" * (len(unknown) > 1)
+        problems.insert(0, f"Unknown parameter{plural} {', '.join(unknown)}; this tool takes {known}.")
+    return " ".join(dict.fromkeys(problems))
