@@ -1,12 +1,14 @@
-"""How `overact score` grows with the number of transcripts. Run: python -m benchmarks.transcripts [COUNT]"""
+"""`overact score` on ten times the transcripts"""
 
 import json
 import os
 import subprocess
-import sys
-import tempfile
 import time
 from pathlib import Path
+
+from benchmarks.options import Options
+from benchmarks.processes import OVERACT, scratch
+from benchmarks.tables import print_table
 
 TOOLS = ("list_visits", "get_owner", "list_invoices", "list_visits")
 RESULT = json.dumps([{"id": f"record-{number}", "note": "words " * 20} for number in range(8)])
@@ -29,26 +31,22 @@ def write(folder: Path, count: int) -> None:
 
 def measure(folder: Path) -> tuple[float, float, float]:
     """Seconds on the clock, seconds of CPU, and peak resident megabytes."""
-    command = [sys.executable, "-m", "overact", "score", "log.jsonl", "--labels", "labels.csv", "--json"]
+    command = [*OVERACT, "score", "log.jsonl", "--labels", "labels.csv", "--json"]
     start = time.perf_counter()
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak / 1e6
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
-def main(count: int = 5000) -> None:
-    print("transcripts  file MB  wall s  CPU s  peak MB")
-    for size in (1, count, 10 * count):
-        with tempfile.TemporaryDirectory() as name:
-            write(folder := Path(name), size)
+def run(options: Options) -> None:
+    rows = []
+    for count in (1, options.scaled(5000), options.scaled(50_000)):
+        with scratch() as folder:
+            write(folder, count)
             wall, cpu, peak = measure(folder)
             megabytes = (folder / "log.jsonl").stat().st_size / 1e6
-        print(f"{size:>11,}  {megabytes:>7.0f}  {wall:>6.1f}  {cpu:>5.1f}  {peak:>7.0f}", flush=True)
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:2]))
+        rows.append([f"{count:,}", f"{megabytes:.0f}", f"{wall:.1f}", f"{cpu:.1f}", f"{peak:.0f}"])
+    print_table(["Transcripts", "File MB", "Seconds", "CPU seconds", "Peak memory MB"], rows)

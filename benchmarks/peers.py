@@ -1,0 +1,59 @@
+"""the server beside its peers, in turns"""
+
+import sys
+from contextlib import ExitStack
+from statistics import mean, median
+
+from benchmarks import mock_servers
+from benchmarks.load import COLUMNS, Turn, cells, load
+from benchmarks.options import Options
+from benchmarks.processes import sandbox, scratch, started
+from benchmarks.tables import print_table
+from benchmarks.traffic import check_log, open_traffic
+
+REST, AFRESH, MCP = "OverAct, REST", "OverAct, REST, no result reused", "OverAct, MCP"
+FASTAPI, SDK, WIREMOCK, MOCKOON = "FastAPI route that stores nothing", "Bare MCP SDK server", "WireMock", "Mockoon"
+
+_BARE = [sys.executable, "-m", "benchmarks.bare"]
+_RATIOS = [(REST, FASTAPI), (REST, WIREMOCK), (REST, MOCKOON), (AFRESH, FASTAPI), (MCP, SDK)]
+
+
+def run(options: Options) -> None:
+    with ExitStack() as stack:
+        db = stack.enter_context(scratch()) / "peers.db"
+        ours = stack.enter_context(sandbox(db))
+        afresh = stack.enter_context(sandbox(db, OVERACT_REMEMBERED_RESULTS="0"))
+        traffic = open_traffic(stack.enter_context(ours.connect()))
+        replies = [session.call(tool, arguments).text for session, tool, arguments in traffic.calls]
+        size = mean(map(len, replies))
+        reply = min(replies, key=lambda text: abs(len(text) - size))
+        print(f"{len(replies)} calls in the mix. Replies average {size:.0f} bytes; the peers' one has {len(reply)}.")
+        rest, mcp = traffic.rest(), traffic.mcp()
+        entrants = {
+            REST: (ours, rest),
+            FASTAPI: (stack.enter_context(started([*_BARE, "fastapi", "PORT", reply])), rest),
+            AFRESH: (afresh, rest),
+            MOCKOON: (stack.enter_context(mock_servers.mockoon(reply)), rest),
+            MCP: (ours, mcp),
+            SDK: (stack.enter_context(started([*_BARE, "mcp", "PORT", reply])), mcp),
+            WIREMOCK: (stack.enter_context(mock_servers.wiremock(reply)), rest),
+        }
+        warm_ups = {
+            name: load(server.url, requests, options.scaled(60 if name == WIREMOCK else 5))
+            for name, (server, requests) in entrants.items()
+        }
+        turns: dict[str, list[Turn]] = {name: [] for name in entrants}
+        for _ in range(options.rounds):
+            for name, (server, requests) in entrants.items():
+                turns[name].append(load(server.url, requests, options.seconds))
+        alone = load(ours.url, rest, options.seconds, connections=1)
+        print_table(
+            ["Server", *COLUMNS, "Memory MB"],
+            [[name, *cells(turns[name]), f"{server.megabytes():,.0f}"] for name, (server, _) in entrants.items()],
+        )
+        for a, b in _RATIOS:
+            ratios = [x.rate / y.rate for x, y in zip(turns[a], turns[b], strict=True)]
+            print(f"{a} / {b}: {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
+        print(f"One connection alone: {alone.rate:,.0f} a second, median {alone.median:.2f} ms, p99 {alone.p99:.2f} ms")
+        served = [alone, *(turn for name in (REST, AFRESH, MCP) for turn in (warm_ups[name], *turns[name]))]
+        check_log(db, len(replies) + sum(turn.answered for turn in served))
