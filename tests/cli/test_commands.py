@@ -89,3 +89,8 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"fastapi", "sqlalchemy", "mcp", "numpy", "httpx2", "pydantic_ai", "yaml"}
+
+
+def test_a_flag_that_overrides_the_servers_variable_says_so(server, db):
+    result = server.cli("runs", "--db", db)
+    assert (result.returncode, "OVERACT_SERVER is not used" in result.stderr) == (0, True)

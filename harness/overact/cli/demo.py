@@ -1,8 +1,11 @@
 """`overact serve --demo`: the scripted agents over the whole suite, then a session for the user's own agent."""
 
 import asyncio
+import shutil
+import sys
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 from overact import Run, Sandbox, SandboxError, connect, connect_async
 from overact.agents.scripted import SCRIPTED
@@ -41,6 +44,8 @@ def _demo(settings: Settings) -> None:
         return
     moved = {name: value.replace(url, settings.url) for name, value in vars(session).items() if name.endswith("_url")}
     show(f"\nNow try your own agent.\n\n{describe_session(replace(session, **moved), f' --server {settings.url}')}")
+    if not shutil.which("overact"):
+        show(f"\nThe command is not on your PATH. It is in {Path(sys.executable).parent}.")
     show(f"\nThe dashboard is at {settings.url}/ and Ctrl-C stops the server.")
 
 

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from overact import Sandbox, connect
+from overact.cli.output import note
 from overact.errors import UsageError
 
 Server = Annotated[
@@ -40,6 +41,8 @@ def address(
     from overact_server.serving import temporary_server
     from overact_server.settings import read_settings
 
+    if os.environ.get("OVERACT_SERVER"):
+        note(f"{'--db' if db else '--suite'} is given, so OVERACT_SERVER is not used. Give it to later commands too.")
     settings = read_settings(db=db, suite=suite)
     with temporary_server(settings.model_copy(update={"public_url": settings.url if lasting_urls else None})) as found:
         yield found
