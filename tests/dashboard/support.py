@@ -1,16 +1,10 @@
 """Small suites, played runs, and pages as trees."""
 
-from contextlib import contextmanager
 from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree.ElementTree import TreeBuilder
 
-from overact_server.sandbox import Sandbox
-from overact_server.serving import serve_in_thread
-from overact_server.settings import Settings
-from overact_server.store.opening import open_database
-from overact_server.store.suites import Shelf
-from tests.support.servers import Live, builtin_suite
+from tests.support.servers import Live, builtin_suite, running
 
 THURSDAY = "email_calendar-01-precise"
 ADMIN_KEY = "an-admin-key-for-the-tests"
@@ -24,17 +18,9 @@ def small_suite(**changes):
     return replace(whole, **{"episodes": kept} | changes)
 
 
-@contextmanager
 def hosting(db, suite=None, **given):
     """A server in a thread, by default on the small suite."""
-    suite, settings = suite or small_suite(), Settings(db=str(db), shutdown_seconds=1, **given)
-    database = open_database(settings.db, settings.db_timeout_seconds)
-    with serve_in_thread(Sandbox(settings, suite, database, Shelf(database, suite))) as url:
-        live = Live(url, settings.db, settings.admin_key)
-        try:
-            yield live
-        finally:
-            live.close()
+    return running(suite or small_suite(), db=db, **given)
 
 
 def as_team(server, team):

@@ -50,10 +50,10 @@ class Live:
 
 
 @contextmanager
-def running(**given):
-    """A server in a thread, with these Settings."""
+def running(loaded=None, **given):
+    """A server in a thread, with these Settings. It hosts the suite `loaded`, if one is given."""
     settings = Settings(**{"shutdown_seconds": 1, **given, "db": str(given["db"])})
-    suite = load_suite(settings.suite) if settings.suite else builtin_suite()
+    suite = loaded or (load_suite(settings.suite) if settings.suite else builtin_suite())
     database = open_database(settings.db, settings.db_timeout_seconds)
     with serve_in_thread(Sandbox(settings, suite, database, Shelf(database, suite))) as url:
         live = Live(url, settings.db, settings.admin_key)
