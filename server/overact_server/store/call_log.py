@@ -123,10 +123,14 @@ def _first_replies(connection: sa.Connection, keyed: Sequence[Attempt]) -> dict[
 
 
 def _insert(connection: sa.Connection, rows: Sequence[dict[str, Any]]) -> None:
-    """One statement, straight to the driver. SQLAlchemy's work on each row would cost more than the database's."""
+    """One statement, straight to the driver. SQLAlchemy's work on each row would cost more than the database's.
+
+    Without OR FAIL, SQLite first copies every page that it changes to a file, so as to undo this statement alone.
+    """
+    verb = "INSERT OR FAIL" if connection.dialect.name == "sqlite" else "INSERT"
     marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(rows[0]))
     connection.exec_driver_sql(
-        f"INSERT INTO {calls.name} ({', '.join(rows[0])}) VALUES {', '.join([f'({marks})'] * len(rows))}",
+        f"{verb} INTO {calls.name} ({', '.join(rows[0])}) VALUES {', '.join([f'({marks})'] * len(rows))}",
         tuple(chain.from_iterable(map(dict.values, rows))),
     )
 
