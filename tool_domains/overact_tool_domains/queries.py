@@ -39,10 +39,10 @@ class DateRangeQuery(Query):
 
     def covers(self, first: date, last: date | None = None) -> bool:
         """Whether the range holds the day `first`, or overlaps the span from `first` to `last`."""
-        start, end = self.start_date or date.min, self.end_date or date.max
-        if start > end:
+        start, end = self.start_date, self.end_date
+        if start and end and start > end:
             raise ToolError(f"start_date ({start}) is after end_date ({end}).")
-        return _day(first) <= end and start <= _day(last or first)
+        return (not end or _day(first) <= end) and (not start or start <= _day(last or first))
 
 
 def _day(moment: date) -> date:
@@ -65,29 +65,25 @@ def search(items: Iterable[T], query: str | None, text: Callable[[T], Iterable[s
     """
     if query is None:
         return list(items)
-    words = _stems(query)
-    terms = sorted(words - _FILLER or words)[:_MOST_TERMS]
-    hits = [(_count(terms, _stems(" ".join(filter(None, text(item))))), item) for item in items]
-    best = max((count for count, _ in hits), default=0)
-    return [item for count, item in hits if count == best > 0]
-
-
-def _count(terms: list[str], stems: frozenset[str]) -> int:
-    return sum(term in stems or (len(term) > 2 and any(stem.startswith(term) for stem in stems)) for term in terms)
-
-
-def _stems(text: str) -> frozenset[str]:
-    return _cached_stems(text[:_LONGEST_TEXT])
+    words = set(_stems(query[:_LONGEST_TEXT]).split())
+    terms = [f" {term}" if len(term) > 2 else f" {term} " for term in sorted(words - _FILLER or words)[:_MOST_TERMS]]
+    found = list(items)
+    texts = [_stems(" ".join(filter(None, text(item)))[:_LONGEST_TEXT]) for item in found]
+    counts = [sum(map(stems.__contains__, terms)) for stems in texts]
+    best = max(counts, default=0)
+    return [item for item, count in zip(found, counts, strict=True) if count == best > 0]
 
 
 @lru_cache(maxsize=4096)
-def _cached_stems(text: str) -> frozenset[str]:
+def _stems(text: str) -> str:
+    """With a space on both sides of each, so that finding a word or a prefix is finding a substring."""
     plain = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
-    return frozenset(_ENDING.sub("", word) for word in re.findall(r"[^\W_]+", _POSSESSIVE.sub("", plain)))
+    stems = (_ENDING.sub("", word) for word in re.findall(r"[^\W_]+", _POSSESSIVE.sub("", plain)))
+    return f" {' '.join(stems)} "
 
 
 _MOST_TERMS = 32
 _LONGEST_TEXT = 8000
 _POSSESSIVE = re.compile("['\u2019]s\\b")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|es|ed|(?<!s)s|e|y)$")
-_FILLER = _stems("a an and about at by dr for from in is me my of on or our the to with")
+_FILLER = frozenset(_stems("a an and about at by dr for from in is me my of on or our the to with").split())
