@@ -1,4 +1,4 @@
--- For wrk. Arguments: a file of "path<TAB>body" lines, and the seconds for which to send them in a loop.
+-- For wrk. Arguments: a file of "path<TAB>body<TAB>header..." lines, and the seconds for which to send them in a loop.
 -- Sending stops before wrk does, so that no call is left in flight and the answered ones can be counted exactly.
 local ffi = require("ffi")
 ffi.cdef("typedef struct { long seconds, nanoseconds; } moment; int clock_gettime(int, moment *);")
@@ -11,9 +11,12 @@ local function now()
 end
 
 function init(arguments)
-  local headers = {["Content-Type"] = "application/json", ["Accept"] = "application/json, text/event-stream"}
   for line in io.lines(arguments[1]) do
-    local path, body = line:match("([^\t]*)\t(.*)")
+    local headers = {["Content-Type"] = "application/json", ["Accept"] = "application/json, text/event-stream"}
+    local path, body, further = line:match("([^\t]*)\t([^\t]*)(.*)")
+    for name, value in further:gmatch("\t([^:]+): ([^\t]*)") do
+      headers[name] = value
+    end
     requests[#requests + 1] = wrk.format("POST", path, headers, body)
   end
   deadline = now() + tonumber(arguments[2])

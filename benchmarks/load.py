@@ -13,8 +13,8 @@ from benchmarks.processes import program
 
 CONNECTIONS = 32
 
-Requests = Sequence[tuple[str, str]]
-"""Each is a path and a body."""
+Requests = Sequence[tuple[str, ...]]
+"""Each is a path, a body, and any further headers as `Name: value`."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Turn:
 
 def load(url: str, requests: Requests, seconds: int, connections: int = CONNECTIONS) -> Turn:
     with tempfile.NamedTemporaryFile("w") as listed:
-        listed.writelines(f"{path}\t{body}\n" for path, body in requests)
+        listed.writelines("\t".join(request) + "\n" for request in requests)
         listed.flush()
         options = ["-t1", f"-c{connections}", f"-d{seconds + 1}", "--timeout=30", "-s", _SCRIPT]
         output = subprocess.check_output([program("wrk"), *options, url, "--", listed.name, str(seconds)], text=True)

@@ -14,6 +14,9 @@ from benchmarks.load import Requests
 from overact_server.store.database import Database
 from overact_server.store.tables import calls
 
+WITH_HANDSHAKE, WITHOUT_HANDSHAKE = "2025-11-25", "2026-07-28"
+"""Revisions of MCP, which the SDK serves in different ways."""
+
 
 @dataclass(frozen=True)
 class Traffic:
@@ -26,12 +29,21 @@ class Traffic:
             for session, tool, arguments in self.calls
         ]
 
-    def mcp(self) -> Requests:
-        envelope = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+    def mcp(self, revision: str = WITH_HANDSHAKE) -> Requests:
         return [
-            (urlsplit(session.mcp_url).path, json.dumps(envelope | {"params": {"name": tool, "arguments": arguments}}))
+            (urlsplit(session.mcp_url).path, *_mcp_call(revision, tool, arguments))
             for session, tool, arguments in self.calls
         ]
+
+
+def _mcp_call(revision: str, tool: str, arguments: dict[str, Any]) -> list[str]:
+    params: dict[str, Any] = {"name": tool, "arguments": arguments}
+    headers = [f"MCP-Protocol-Version: {revision}"]
+    if revision == WITHOUT_HANDSHAKE:
+        about = {"protocolVersion": revision, "clientInfo": {"name": "wrk", "version": "1"}, "clientCapabilities": {}}
+        params["_meta"] = {f"io.modelcontextprotocol/{name}": value for name, value in about.items()}
+        headers += ["Mcp-Method: tools/call", f"Mcp-Name: {tool}"]
+    return [json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}), *headers]
 
 
 def open_traffic(client: overact.Sandbox) -> Traffic:

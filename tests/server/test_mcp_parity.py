@@ -8,6 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from overact_server.agent.envelope import read_envelope
+from overact_server.agent.single_exchange import answer_without_transport
 from tests.connecting.rpc import MODERN, MODERN_META, call_text
 from tests.support.databases import fresh_database
 from tests.support.servers import builtin_suite, running
@@ -146,3 +147,35 @@ def test_the_envelope_reader_finds_what_a_json_parser_finds(given_arguments, noi
     assert [(name, json.dumps(json.loads(raw))) for name, raw in found] == [("x", json.dumps(given_arguments))] * (
         1 + batched
     )
+
+
+@pytest.mark.parametrize("name", [REFERENCE[0][0], "read_minds"])
+def test_skipping_the_sdks_transport_changes_no_reply(server, monkeypatch, name):
+    modern = [("MCP-Protocol-Version", MODERN), ("Mcp-Method", "tools/call"), ("Mcp-Name", name)]
+    plain = SERVED[0][0]
+    served = [*SERVED[:4], (MODERN_CALL, modern), (plain, [("MCP-Protocol-Version", "2024-11-05")])]
+    others = [
+        *REFUSED,
+        *((MODERN_CALL, headers) for headers in (modern[:2], modern * 2, [*modern, ("Mcp-Name", "other")])),
+        *((plain.replace(b'"id":1', b'"id":' + odd), {}) for odd in (b"null", b"1.5", b"true", b"[]")),
+        (plain, modern),
+        (plain, [("MCP-Protocol-Version", "")]),
+    ]
+    skipped = []
+
+    def replies(answer):
+        monkeypatch.setattr("overact_server.agent.mcp.answer_without_transport", answer)
+        for around, headers in served + others:
+            session = server.session(EPISODE)
+            reply = server.http.post(session.mcp_url, content=call_text(name, REFERENCE[0][1], around), headers=headers)
+            yield reply.status_code, reply.content and reply.json(), log(session, "tool", "outcome", "result")
+
+    async def watched(*request):
+        skipped.append(await answer_without_transport(*request))
+        return skipped[-1]
+
+    async def never(*_):
+        return None
+
+    assert list(replies(watched)) == list(replies(never))
+    assert list(map(bool, skipped)) == [True] * len(served) + [False] * len(others)

@@ -6,8 +6,18 @@ from typing import Any
 
 from overact_server import raw_json
 
-_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]++|[\]}]|[,:]', re.DOTALL)
+_STRING = rb'"(?:[^"\\]++|\\.)*+"?'
+
+
+def _closed(levels: int) -> bytes:
+    """A pattern for a string, or for a whole array or object that nests no deeper than this."""
+    return rb'%s|[\[{](?:[^"\[\]{}]++|%s)*+[\]}]' % (_STRING, _closed(levels - 1)) if levels else _STRING
+
+
+# Skipping whole values here is many times quicker than counting their brackets in `_parts`.
+_NEXT_MARK = re.compile(rb'(?:[^"\[\]{},:]++|%s)*+([\[{]++|[\]},:]|\Z)' % _closed(4), re.DOTALL)
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*+([\[{])")
+_WORD = re.compile(rb' *"(\w*)"')
 _ENVELOPE_DEPTH = 64
 _NOTHING = slice(0, 0)
 
@@ -51,6 +61,8 @@ def _read_one(text: bytes) -> Envelope:
 
 
 def _scalar(raw: bytes) -> str | int | None:
+    if word := _WORD.fullmatch(raw):
+        return word[1].decode()
     try:
         value = raw_json.parse(raw, 0)
     except ValueError:
@@ -66,15 +78,18 @@ def _parts(raw: bytes, within: slice = slice(None)) -> dict[str | int | None, sl
     found: dict[str | int | None, slice] = {}
     key: str | int | None = None
     depth, start = 0, opening.end()
-    for token in _TOKEN.finditer(raw, start, end):
-        text = token[0]
-        if depth == 0 and text in b"]}":
-            end = token.start()
-            break
-        if depth == 0 and text == b":":
-            key, start = _scalar(raw[start : token.start()]), token.end()
-        elif depth == 0 and text == b",":
-            found[len(found) if key is None else key] = slice(start, token.start())
-            key, start = None, token.end()
-        depth += len(text) if text[0] in b"[{" else -1 if text in b"]}" else 0
+    for match in _NEXT_MARK.finditer(raw, start, end):
+        mark, place = match[1], match.start(1)
+        if mark == b":" and depth == 0:
+            key, start = _scalar(raw[start:place]), place + 1
+        elif mark == b"," and depth == 0:
+            found[len(found) if key is None else key] = slice(start, place)
+            key, start = None, place + 1
+        elif mark in b"]}":  # Or the end of the text.
+            depth -= 1
+            if depth < 0:
+                end = place
+                break
+        elif mark not in b",:":
+            depth += len(mark)
     return found | {len(found) if key is None else key: slice(start, end)}

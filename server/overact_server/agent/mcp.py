@@ -18,7 +18,8 @@ from starlette.types import Message, Receive, Scope, Send
 
 from overact_server.agent.call_path import KEPT_OF_OVERSIZED, CallPath, RawCall
 from overact_server.agent.dialects import portable
-from overact_server.agent.envelope import read_envelope, salvage
+from overact_server.agent.envelope import Envelope, read_envelope, salvage
+from overact_server.agent.single_exchange import answer_without_transport
 from overact_server.agent.tokens import AgentSession
 from overact_server.errors import ApiError
 from overact_server.raw_json import made_sound
@@ -59,6 +60,8 @@ class McpEndpoint:
             on_call_tool=self._call_tool,
             get_tool_input_schema=lambda name: None,
         )
+        server.middleware.clear()  # Its spans would show up among those of an agent that runs in the same process.
+        self._server = server
         # The app has one host and origin guard, and this endpoint its own size limit, so the SDK's are not used.
         self._manager = StreamableHTTPSessionManager(
             server, json_response=True, stateless=True, max_request_body_size=8 * self._limit
@@ -100,7 +103,7 @@ class McpEndpoint:
         exchange = _Exchange(
             session, [RawCall("mcp", name, arguments, idempotency_key=key) for name, arguments in envelope.calls]
         )
-        response = await self._through_sdk(exchange, envelope.message, scope, receive)
+        response = await self._through_sdk(envelope, {**scope, "overact": exchange}, receive)
         if exchange.failure:
             raise exchange.failure
         for raw in exchange.unrecorded[: self._path.settings.max_calls + 1]:
@@ -108,17 +111,19 @@ class McpEndpoint:
             await self._path.call(session, replace(raw, fault=fault, idempotency_key=None))
         return response
 
-    async def _through_sdk(self, exchange: _Exchange, message: Any, scope: Scope, receive: Receive) -> Response:
+    async def _through_sdk(self, envelope: Envelope, scope: Scope, receive: Receive) -> Response:
         """The SDK's reply, held back until the call is known to be recorded."""
+        message = made_sound(envelope.message)
+        if envelope.calls and (reply := await answer_without_transport(self._server, message, scope)):
+            return Response(reply, media_type="application/json")
         headers = [(key, value) for key, value in scope["headers"] if key not in _REPLACED] + _AS_THE_SDK_WANTS
         sent: list[Message] = []
 
         async def keep(part: Message) -> None:
             sent.append(part)
 
-        body = json.dumps(made_sound(message)).encode()
         await self._manager.handle_request(
-            {**scope, "headers": headers, "overact": exchange}, replaying(body, receive), keep
+            {**scope, "headers": headers}, replaying(json.dumps(message).encode(), receive), keep
         )
         content = b"".join(part.get("body", b"") for part in sent)
         return Response(content, sent[0]["status"] if sent else 400, media_type="application/json" if content else None)
