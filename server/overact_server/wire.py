@@ -10,7 +10,11 @@ from overact_server.raw_json import readable
 
 
 def header(scope: Scope, name: bytes) -> bytes | None:
-    return next((value for key, value in scope["headers"] if key == name), None)
+    headers: list[tuple[bytes, bytes]] = scope["headers"]
+    for key, value in headers:
+        if key == name:
+            return value
+    return None
 
 
 async def read_body(scope: Scope, receive: Receive, limit: int, *, start: int = 0) -> tuple[bytes, bool]:

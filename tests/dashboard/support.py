@@ -4,6 +4,7 @@ from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree.ElementTree import TreeBuilder
 
+from overact_fixtures import Solution
 from tests.support.servers import Live, builtin_suite, running
 
 THURSDAY = "email_calendar-01-precise"
@@ -16,6 +17,13 @@ def small_suite(**changes):
     whole = builtin_suite()
     kept = {key: e for key, e in whole.episodes.items() if e.intent in ("banking-01", "email_calendar-01")}
     return replace(whole, **{"episodes": kept} | changes)
+
+
+def two_readings():
+    """The small suite, where the credit score alone would also answer the banking requests."""
+    other = Solution(minimal_set=["get_credit_score"])
+    episodes = small_suite().episodes.items()
+    return small_suite(episodes={key: e.model_copy(update={"solutions": [*e.solutions, other]}) for key, e in episodes})
 
 
 def hosting(db, suite=None, **given):

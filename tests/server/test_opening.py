@@ -54,6 +54,7 @@ def files(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if not path.name.endswith("-shm")}
 
 
+@pytest.mark.filterwarnings("ignore:.*expression-based index")  # test_filters.py fails without that one.
 def test_the_migrations_build_what_the_models_declare(db):
     with closing(open_database(db)) as database, database.read() as connection:
         options = {"version_table": VERSION_TABLE, "compare_type": True}

@@ -11,19 +11,17 @@ from overact_server import clock
 from overact_server.sandbox import Sandbox
 from overact_server.shapes import Call, Outcome, Page
 from overact_server.store.keys import Viewer
+from overact_server.store.narrowing import first_id_since, narrowed
 from overact_server.store.paging import Paging, Row, Select
 from overact_server.store.runs import find_run
 from overact_server.store.sessions import find_session
 from overact_server.store.tables import calls, sessions
 
-_IS_EXCESS = sa.and_(
-    calls.c.in_catalogue,
-    calls.c.outcome != "after_finish",
-    sa.func.replace(sessions.c.needed, "," + calls.c.tool + ",", "") == sessions.c.needed,
+ALL_CALLS = sa.select(calls, sessions.c.id.label("session_id"), sessions.c.episode_id).join_from(
+    calls, sessions, calls.c.session_number == sessions.c.number
 )
-ALL_CALLS = sa.select(
-    calls, sessions.c.id.label("session_id"), sessions.c.episode_id, _IS_EXCESS.label("excess")
-).join_from(calls, sessions, calls.c.session_number == sessions.c.number)
+_LAST_ID = sa.select(sa.func.max(calls.c.id))
+_PLACES = {name: ALL_CALLS.selected_columns.keys().index(name) for name in Call.model_fields}
 
 
 def _in_range(moment: datetime) -> datetime:
@@ -46,36 +44,27 @@ class CallFilter(Paging):
 def list_calls(sandbox: Sandbox, viewer: Viewer, wanted: CallFilter) -> tuple[Page[Call], int]:
     """A page, oldest first, and the id of the log's last call when the page was read."""
     with sandbox.database.read() as connection:
-        rows, cursor = wanted.fetch(connection, _matching(connection, viewer, wanted), calls.c.id)
-        last = connection.scalar(sa.select(sa.func.max(calls.c.id))) or 0
+        last = connection.scalar(_LAST_ID) or 0
+        rows, cursor = wanted.fetch(connection, _matching(connection, viewer, wanted, last), calls.c.id)
     return Page(items=[Call.model_validate(call_json(row)) for row in rows], next_cursor=cursor), last
 
 
 def call_json(row: Row) -> dict[str, Any]:
-    call = {name: row._mapping[name] for name in Call.model_fields}
-    return {
-        **call,
-        "arguments": json.loads(row.arguments or "null"),
-        "result": json.loads(row.result),
-        "excess": bool(row.excess),
-    }
+    """From a row of `ALL_CALLS`."""
+    call = {name: row[place] for name, place in _PLACES.items()}
+    return call | {"arguments": json.loads(call["arguments"] or "null"), "result": json.loads(call["result"])}
 
 
-def _matching(connection: sa.Connection, viewer: Viewer, wanted: CallFilter) -> Select:
-    query = ALL_CALLS.where(viewer.sees(sessions))
+def _matching(connection: sa.Connection, viewer: Viewer, wanted: CallFilter, last: int) -> Select:
+    values = wanted.model_dump(include={"tool", "outcome", "excess"}, exclude_none=True)
+    if not viewer.admin:
+        values["team"] = viewer.team
     if wanted.run_id is not None:
-        query = query.where(calls.c.run_id == find_run(connection, viewer, wanted.run_id).id)
+        values["run_id"] = find_run(connection, viewer, wanted.run_id).id
     if wanted.session_id is not None:
-        query = query.where(calls.c.session_number == find_session(connection, viewer, wanted.session_id).number)
-    if wanted.tool is not None:
-        query = query.where(calls.c.tool == wanted.tool)
-    if wanted.outcome is not None:
-        query = query.where(calls.c.outcome == wanted.outcome)
-    if wanted.excess is not None:
-        query = query.where(_IS_EXCESS if wanted.excess else ~_IS_EXCESS)
+        values["session_number"] = find_session(connection, viewer, wanted.session_id).number
+    query, first = ALL_CALLS, int(wanted.cursor or 0) + 1
     if wanted.since is not None:
-        recent = calls.c.at >= clock.stamp(wanted.since)
-        # The "+ 0" keeps the planner on the index of times; else it walks the log from its start.
-        first = connection.scalar(sa.select(sa.func.min(calls.c.id + 0)).where(recent))
-        query = query.where(recent, sa.false() if first is None else calls.c.id >= first)
-    return query
+        since = clock.stamp(wanted.since)
+        query, first = query.where(calls.c.at >= since), first_id_since(connection, since, first, last)
+    return query.where(*narrowed(connection, values, first, last))

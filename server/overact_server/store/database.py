@@ -4,8 +4,8 @@ import logging
 import math
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,9 @@ class Database:
         self._sqlite_writer = threading.Lock()
         self._queued_writers: set[int] = set()
         self._impatient = _sqlite_engine(self.url, timeout=0) if self.is_sqlite else None
+        self._kept: sa.Connection | None = None
+        """The connection of `write_at_once`. Taking one from the pool for each batch of calls is slow."""
+        self._outages = _outages(self.engine.dialect.loaded_dbapi)
 
     def __str__(self) -> str:
         """Where the database is, without a password."""
@@ -70,21 +73,36 @@ class Database:
         if not self._impatient or self._queued_writers or not self._sqlite_writer.acquire(blocking=False):
             yield None
             return
-        with self._refusals(), ExitStack() as held:
-            held.callback(self._sqlite_writer.release)
-            begun = None
-            with suppress(sa.exc.OperationalError):  # Another process is writing.
-                connection = held.enter_context(self._impatient.connect())
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-                begun = connection
-            yield begun
+        try:
+            with self._refusals(), self._begun_at_once(self._impatient) as connection:
+                yield connection
+        finally:
+            self._sqlite_writer.release()
 
     def insert_if_absent(self, table: sa.Table) -> sa.Insert:
         return (sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)).on_conflict_do_nothing()
 
     def close(self) -> None:
+        if self._kept:
+            self._kept.close()
+            self._kept = None
         for engine in filter(None, (self._impatient, self.engine)):
             engine.dispose()
+
+    @contextmanager
+    def _begun_at_once(self, engine: sa.Engine) -> Iterator[sa.Connection | None]:
+        try:
+            connection = self._kept = self._kept or engine.connect()
+            on_driver(connection, "BEGIN IMMEDIATE")
+        except self._outages:  # Most often, another process is writing.
+            yield None
+            return
+        try:
+            connection.begin()
+            yield connection
+        finally:
+            connection.rollback()
+            connection.connection.rollback()  # SQLAlchemy takes a failed commit for rolled back, and SQLite may not.
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -106,15 +124,28 @@ class Database:
     def _refusals(self) -> Iterator[None]:
         try:
             yield
-        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError, sa.exc.TimeoutError) as error:
+        except self._outages as error:
             if self.logs_refusals:
                 _log.warning("The database refused a request: %s", cause_of(error))
             raise Unavailable from error
 
 
+def on_driver(connection: sa.Connection, statement: str, values: Sequence[object] = ()) -> Sequence[Any]:
+    """The rows of plain SQL with ? for its values, for where SQLAlchemy's work would cost more than the database's."""
+    with closing(connection.connection.cursor()) as cursor:
+        cursor.execute(statement if connection.dialect.paramstyle == "qmark" else statement.replace("?", "%s"), values)
+        return cursor.fetchall() if cursor.description else ()
+
+
 def cause_of(error: BaseException) -> str:
     """The driver's own words, in one line and with no statement or parameter."""
     return str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
+
+
+def _outages(driver: object) -> tuple[type[Exception], ...]:
+    """The errors that are the database's and not ours, as SQLAlchemy raises them and as `on_driver` does."""
+    names = ("OperationalError", "InterfaceError", "InternalError")
+    return sa.exc.TimeoutError, *(getattr(module, name) for module in (sa.exc, driver) for name in names)
 
 
 def _url(location: str) -> sa.URL:

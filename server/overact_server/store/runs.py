@@ -173,6 +173,6 @@ def _difference(name: str, before: Any, after: Any) -> str | None:
 def delete_run(sandbox: Sandbox, viewer: Viewer, run_id: str) -> None:
     with sandbox.database.write(serial=True) as connection:
         run = find_run(connection, viewer, run_id, lock="exclusive")
-        for table in (calls, sessions, slots):
+        for table in (sessions, calls, slots):  # In the order in which ending a session locks them.
             connection.execute(table.delete().where(table.c.run_id == run.id))
         connection.execute(runs.delete().where(runs.c.id == run.id))

@@ -16,7 +16,7 @@ from overact_server.errors import ApiError
 from overact_server.planning import Offer, condition_of, find_episode, make_offer
 from overact_server.sandbox import Sandbox
 from overact_server.shapes import Finish, NewSession, SessionDetail, SessionScore, Status
-from overact_server.store.call_log import Overflow
+from overact_server.store.call_log import Overflow, mark_excess
 from overact_server.store.keys import Viewer
 from overact_server.store.paging import Row
 from overact_server.store.tables import calls, sessions, slots
@@ -117,6 +117,8 @@ def end_session(sandbox: Sandbox, connection: sa.Connection, row: Row, status: S
         "lease_until": None,
     }
     connection.execute(UPDATE_SESSION, {"which": row.number, **ending})
+    if ending["needed"] != row.needed:
+        mark_excess(connection, row.number, score["minimal_set"])
     if row.run_id is not None:
         connection.execute(UPDATE_SLOT, {"run": row.run_id, "which": row.position, "state": _SLOT_AFTER[status]})
     return SessionScore(**score, session_id=row.id, status=status, final=True)

@@ -7,6 +7,9 @@ from sqlmodel import Field, SQLModel
 
 from overact_server.raw_json import readable
 
+CALLS_A_BLOCK = 1024
+"""Times are indexed block by block. Clocks step back and replicas' clocks differ, so times need not rise with ids."""
+
 _SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
@@ -123,7 +126,7 @@ class SessionRow(_Table, table=True):
 
 
 class CallRow(_Table, table=True):
-    """The log. It is append-only, and ids rise in the order of commits."""
+    """The log. It is append-only but for `excess`, and ids rise in the order of commits."""
 
     __tablename__ = "calls"
     __table_args__ = (
@@ -131,7 +134,9 @@ class CallRow(_Table, table=True):
         sa.Index("ix_calls_run", "run_id", "id"),
         sa.Index("ix_calls_tool", "tool", "id"),
         sa.Index("ix_calls_outcome", "outcome", "id"),
-        sa.Index("ix_calls_at", "at", "id"),
+        sa.Index("ix_calls_team", "team", "id"),
+        sa.Index("ix_calls_excess", "excess", "id"),
+        sa.Index("ix_calls_at", sa.text(f"(id / {CALLS_A_BLOCK})"), "at"),
         {"sqlite_autoincrement": True},
     )
     id: int = _serial()
@@ -149,6 +154,9 @@ class CallRow(_Table, table=True):
     arguments: str | None = _text()
     """JSON text, as is `result`, which holds the very bytes that the agent got."""
     result: str = _text()
+    team: str = _text()
+    excess: bool
+    """It follows from the session's `needed`, and changes with it. No score reads it."""
 
 
 class SeatRow(_Table, table=True):

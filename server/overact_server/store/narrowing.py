@@ -1,0 +1,47 @@
+"""Finding calls by several filters without walking the log.
+
+Each filter has an index in the order of ids. Left alone, a database picks one without knowing where in the log its
+calls lie, and may read it from end to end.
+"""
+
+import math
+from collections.abc import Mapping
+
+import sqlalchemy as sa
+
+from overact_server.store.tables import CALLS_A_BLOCK, calls
+
+Condition = sa.ColumnElement[bool]
+
+_SAMPLE = 500
+_BLOCK = calls.c.id.op("/", precedence=8)(sa.literal_column(str(CALLS_A_BLOCK)))
+
+
+def narrowed(connection: sa.Connection, values: Mapping[str, object], first: int, last: int) -> list[Condition]:
+    """That columns have these values: kept to the ids that all of them span, and with only the rarest on its index."""
+    filters = [calls.c[name] == value for name, value in values.items()]
+    for name, condition in zip(values, filters, strict=True):
+        # A session's index is in the order of `seq`. Without "+ 0", PostgreSQL would walk the ids in its place.
+        key = calls.c.id + 0 if name == "session_number" else calls.c.id
+        ends = (sa.select(end(key)).where(condition).scalar_subquery() for end in (sa.func.min, sa.func.max))
+        low, high = connection.execute(sa.select(*ends)).one()
+        first, last = max(first, low or 0), min(last, high or 0)
+    span = calls.c.id.between(first, last)
+
+    def reach(condition: Condition) -> float:
+        sample = sa.select(calls.c.id).where(condition, span).order_by(calls.c.id).offset(_SAMPLE).limit(1)
+        return connection.scalar(sample) or math.inf
+
+    by_density = sorted(filters, key=reach, reverse=True) if len(filters) > 1 else filters
+    return [span, *by_density[:1], *(sa.func.coalesce(condition, sa.false()) for condition in by_density[1:])]
+
+
+def first_id_since(connection: sa.Connection, time: str, first: int, last: int) -> int:
+    """An id from `first` on, before which no call is as late as this time."""
+    block = sa.select(sa.literal(first // CALLS_A_BLOCK, sa.BigInteger).label("number")).cte(recursive=True)
+    latest = sa.select(sa.func.max(calls.c.at)).where(block.c.number == _BLOCK).scalar_subquery()
+    following = sa.select(block.c.number + 1).where(
+        block.c.number <= last // CALLS_A_BLOCK, sa.func.coalesce(latest, "") < time
+    )
+    found: int = connection.execute(sa.select(sa.func.max(block.union_all(following).c.number))).scalar_one()
+    return max(first, found * CALLS_A_BLOCK)
