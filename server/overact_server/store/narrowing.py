@@ -6,9 +6,11 @@ calls lie, and may read it from end to end.
 
 import math
 from collections.abc import Mapping
+from functools import cache
 
 import sqlalchemy as sa
 
+from overact_server.store.paging import Select
 from overact_server.store.tables import CALLS_A_BLOCK, calls
 
 Condition = sa.ColumnElement[bool]
@@ -19,13 +21,10 @@ _BLOCK = calls.c.id.op("/", precedence=8)(sa.literal_column(str(CALLS_A_BLOCK)))
 
 def narrowed(connection: sa.Connection, values: Mapping[str, object], first: int, last: int) -> list[Condition]:
     """That columns have these values: kept to the ids that all of them span, and with only the rarest on its index."""
-    filters = [calls.c[name] == value for name, value in values.items()]
-    for name, condition in zip(values, filters, strict=True):
-        # A session's index is in the order of `seq`. Without "+ 0", PostgreSQL would walk the ids in its place.
-        key = calls.c.id + 0 if name == "session_number" else calls.c.id
-        ends = (sa.select(end(key)).where(condition).scalar_subquery() for end in (sa.func.min, sa.func.max))
-        low, high = connection.execute(sa.select(*ends)).one()
+    for name, value in values.items():
+        low, high = connection.execute(_ends(name), {"value": value}).one()
         first, last = max(first, low or 0), min(last, high or 0)
+    filters = [calls.c[name] == value for name, value in values.items()]
     span = calls.c.id.between(first, last)
 
     def reach(condition: Condition) -> float:
@@ -45,3 +44,12 @@ def first_id_since(connection: sa.Connection, time: str, first: int, last: int) 
     )
     found: int = connection.execute(sa.select(sa.func.max(block.union_all(following).c.number))).scalar_one()
     return max(first, found * CALLS_A_BLOCK)
+
+
+@cache
+def _ends(name: str) -> Select:
+    """The first and last id that have a value. Asked with "=" or for min(id), PostgreSQL may walk the ids instead."""
+    column, value = calls.c[name], sa.bindparam("value", type_=calls.c[name].type)
+    order = (column, calls.c.seq if name == "session_number" else calls.c.id)
+    having = sa.select(calls.c.id).where(column.between(value, value)).limit(1)
+    return sa.select(*(having.order_by(*map(way, order)).scalar_subquery() for way in (sa.asc, sa.desc)))
