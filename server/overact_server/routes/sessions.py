@@ -4,6 +4,7 @@ from typing import Annotated
 
 import sqlalchemy as sa
 from fastapi import Query
+from starlette.concurrency import run_in_threadpool
 
 from overact_server.routes.common import Asker, BaseUrl, Hosted, v1_router
 from overact_server.shapes import Finish, Lease, NewSession, Page, Session, SessionDetail, SessionScore, Status
@@ -58,9 +59,10 @@ def get_score(sandbox: Hosted, viewer: Asker, session_id: str) -> SessionScore:
 
 
 @router.post("/sessions/{session_id}/finish")
-def finish_session(sandbox: Hosted, viewer: Asker, session_id: str, body: Finish | None = None) -> SessionScore:
+async def finish_session(sandbox: Hosted, viewer: Asker, session_id: str, body: Finish | None = None) -> SessionScore:
     """End the session and score it. Safe to repeat: the first finish stands."""
-    return sessions.finish_session(sandbox, viewer, session_id, body or Finish())
+    # For a plain function, FastAPI would take a second turn in a thread to check the reply.
+    return await run_in_threadpool(sessions.finish_session, sandbox, viewer, session_id, body or Finish())
 
 
 @router.post("/sessions/{session_id}/renew", status_code=204)

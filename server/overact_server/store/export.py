@@ -20,7 +20,7 @@ from overact_server.store.tables import calls, sessions, slots
 
 _HEADER = {"format": FORMAT, "version": VERSION}
 
-_dump = json.JSONEncoder(separators=(",", ":")).encode
+_dump = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 """ASCII only, so that no reader finds a line break or a bad encoding inside a line."""
 
 _SESSIONS_AT_ONCE = 50
@@ -69,14 +69,14 @@ def _text(sandbox: Sandbox, lines: list[dict[str, Any]]) -> str:
 
 
 def _line(row: Row, run: dict[str, Any], suite: StoredSuite, log: list[dict[str, Any]]) -> dict[str, Any]:
-    episode, overflow = suite.episodes[row.episode_id], Overflow(**row.overflow or {})
+    episode, overflow, columns = suite.episodes[row.episode_id], Overflow(**row.overflow or {}), row._mapping
     return {
         **_HEADER,
         "id": row.id,
         "run": run,
         "episode_id": row.episode_id,
         **{name: episode[name] for name in ("intent", "domain", "specificity", "request")},
-        **{name: row._mapping[name] for name in _COLUMNS},
+        **{name: columns[name] for name in _COLUMNS},
         "requeued": row.state == "queued" or row.attempts > row.attempt,
         "calls": log,
         "unstored_calls": overflow.unstored_calls,
