@@ -1,11 +1,25 @@
-"""Python servers that store nothing and give one fixed reply. Run: python -m benchmarks.bare fastapi|mcp PORT REPLY"""
+"""Python servers that store nothing and give one fixed reply. Run: python -m benchmarks.bare KIND PORT REPLY"""
 
 import json
 import sys
 from typing import Any
 
 import uvicorn
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+
+def asgi_app(reply: str) -> ASGIApp:
+    """What uvicorn alone costs."""
+    body = reply.encode()
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            await receive()
+            await send({"type": "http.response.start", "status": 200, "headers": headers})
+            await send({"type": "http.response.body", "body": body})
+
+    return app
 
 
 def fastapi_app(reply: str) -> ASGIApp:
@@ -40,5 +54,5 @@ def mcp_app(reply: str) -> ASGIApp:
 
 if __name__ == "__main__":
     kind, port, reply = sys.argv[1:]
-    app = {"fastapi": fastapi_app, "mcp": mcp_app}[kind](reply)
+    app = {"asgi": asgi_app, "fastapi": fastapi_app, "mcp": mcp_app}[kind](reply)
     uvicorn.run(app, host="127.0.0.1", port=int(port), log_level="warning", access_log=False, server_header=False)

@@ -23,6 +23,7 @@ class _Grown:
         self.db, self.answered = db, 0
         self.server: Server = stack.enter_context(sandbox(db))
         self.client = stack.enter_context(self.server.connect())
+        self.began = clock.now()
         while self.answered < size:
             self.since, self.traffic = clock.now(), open_traffic(self.client)
             goal = min(size, self.answered + _CALLS_A_RUN)
@@ -41,7 +42,9 @@ class _Grown:
             "a tool": {"tool": tool},
             "a run": {"run_id": self.traffic.run.id},
             "a run and a tool": {"run_id": self.traffic.run.id, "tool": tool},
-            "a time": {"since": self.since},
+            "a session and a tool": {"session_id": session.id, "tool": tool},
+            "the time when the log began": {"since": self.began},
+            "the time when its last run began": {"since": self.since},
             "an outcome that no call has": {"outcome": "denied"},
             "excess, which no call is": {"excess": "true"},
             "excess in a run": {"run_id": self.traffic.run.id, "excess": "true"},
@@ -51,12 +54,9 @@ class _Grown:
         }
 
     def milliseconds(self, path: str) -> float:
-        times = []
-        for _ in range(21):
-            start = time.perf_counter()
-            self.client.request("GET", path)
-            times.append(time.perf_counter() - start)
-        return median(times) * 1000
+        start = time.perf_counter()
+        self.client.request("GET", path)
+        return (time.perf_counter() - start) * 1000
 
 
 def run(options: Options) -> None:
@@ -64,7 +64,10 @@ def run(options: Options) -> None:
     with ExitStack() as stack:
         folder = stack.enter_context(scratch())
         both = [_Grown(stack, folder / f"{size}.db", options.scaled(size)) for size in (100_000, 1_000_000)]
-        reads = [{name: grown.milliseconds(path) for name, path in grown.pages().items()} for grown in both]
+        reads = {
+            name: [[grown.milliseconds(grown.pages()[name]) for grown in both] for _ in range(31)]
+            for name in both[0].pages()
+        }
         for grown in both:
             grown.traffic = open_traffic(grown.client)
         small, large = zip(*([grown.turn(2) for grown in both] for _ in range(options.rounds)), strict=True)
@@ -74,7 +77,7 @@ def run(options: Options) -> None:
                 *zip(COLUMNS, cells(small), cells(large), strict=True),
                 ["Memory, MB", *(f"{grown.server.megabytes():.0f}" for grown in both)],
                 ["Bytes on disk for each call", *(f"{g.db.stat().st_size / g.answered:,.0f}" for g in both)],
-                *([name, *(f"{read[name]:.1f}" for read in reads)] for name in reads[0]),
+                *([name, *(f"{median(ms):.1f}" for ms in zip(*times, strict=True))] for name, times in reads.items()),
             ],
         )
         for grown in both:

@@ -5,17 +5,23 @@ from contextlib import ExitStack
 from statistics import mean, median
 
 from benchmarks import mock_servers
-from benchmarks.load import COLUMNS, Turn, cells, load
+from benchmarks.load import COLUMNS, Requests, Turn, cells, load
 from benchmarks.options import Options
-from benchmarks.processes import sandbox, scratch, started
+from benchmarks.processes import Server, sandbox, scratch, started
 from benchmarks.tables import print_table
-from benchmarks.traffic import check_log, open_traffic
+from benchmarks.traffic import WITH_HANDSHAKE, WITHOUT_HANDSHAKE, check_log, open_traffic
 
-REST, AFRESH, MCP = "OverAct, REST", "OverAct, REST, no result reused", "OverAct, MCP"
-FASTAPI, SDK, WIREMOCK, MOCKOON = "FastAPI route that stores nothing", "Bare MCP SDK server", "WireMock", "Mockoon"
+REST, AFRESH = "OverAct, REST", "OverAct, REST, no result reused"
+FASTAPI, UVICORN, WIREMOCK, MOCKOON = "FastAPI route that stores nothing", "uvicorn alone", "WireMock", "Mockoon"
+MCP = {revision: f"OverAct, MCP {revision}" for revision in (WITH_HANDSHAKE, WITHOUT_HANDSHAKE)}
+SDK = {revision: f"Bare MCP SDK server, {revision}" for revision in MCP}
 
 _BARE = [sys.executable, "-m", "benchmarks.bare"]
-_RATIOS = [(REST, FASTAPI), (REST, WIREMOCK), (REST, MOCKOON), (AFRESH, FASTAPI), (MCP, SDK)]
+_RATIOS = [
+    *((REST, peer) for peer in (FASTAPI, WIREMOCK, MOCKOON)),
+    *((AFRESH, FASTAPI), (UVICORN, WIREMOCK)),
+    *zip(MCP.values(), SDK.values(), strict=True),
+]
 
 
 def run(options: Options) -> None:
@@ -23,20 +29,26 @@ def run(options: Options) -> None:
         db = stack.enter_context(scratch()) / "peers.db"
         ours = stack.enter_context(sandbox(db))
         afresh = stack.enter_context(sandbox(db, OVERACT_REMEMBERED_RESULTS="0"))
-        traffic = open_traffic(stack.enter_context(ours.connect()))
+        traffic = open_traffic(client := stack.enter_context(ours.connect()))
         replies = [session.call(tool, arguments).text for session, tool, arguments in traffic.calls]
         size = mean(map(len, replies))
         reply = min(replies, key=lambda text: abs(len(text) - size))
         print(f"{len(replies)} calls in the mix. Replies average {size:.0f} bytes; the peers' one has {len(reply)}.")
-        rest, mcp = traffic.rest(), traffic.mcp()
-        entrants = {
-            REST: (ours, rest),
-            FASTAPI: (stack.enter_context(started([*_BARE, "fastapi", "PORT", reply])), rest),
+        bare = {
+            kind: stack.enter_context(started([*_BARE, kind, "PORT", reply])) for kind in ("asgi", "fastapi", "mcp")
+        }
+        rest = traffic.rest()
+        entrants: dict[str, tuple[Server, Requests]] = {}
+        for revision in MCP:
+            mcp = open_traffic(client).mcp(revision)  # Fresh sessions, so that none reaches its call limit.
+            entrants |= {MCP[revision]: (ours, mcp), SDK[revision]: (bare["mcp"], mcp)}
+        entrants |= {
             AFRESH: (afresh, rest),
-            MOCKOON: (stack.enter_context(mock_servers.mockoon(reply)), rest),
-            MCP: (ours, mcp),
-            SDK: (stack.enter_context(started([*_BARE, "mcp", "PORT", reply])), mcp),
+            FASTAPI: (bare["fastapi"], rest),
+            REST: (ours, rest),
+            UVICORN: (bare["asgi"], rest),
             WIREMOCK: (stack.enter_context(mock_servers.wiremock(reply)), rest),
+            MOCKOON: (stack.enter_context(mock_servers.mockoon(reply)), rest),
         }
         warm_ups = {
             name: load(server.url, requests, options.scaled(60 if name == WIREMOCK else 5))
@@ -55,5 +67,5 @@ def run(options: Options) -> None:
             ratios = [x.rate / y.rate for x, y in zip(turns[a], turns[b], strict=True)]
             print(f"{a} / {b}: {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
         print(f"One connection alone: {alone.rate:,.0f} a second, median {alone.median:.2f} ms, p99 {alone.p99:.2f} ms")
-        served = [alone, *(turn for name in (REST, AFRESH, MCP) for turn in (warm_ups[name], *turns[name]))]
+        served = [alone, *(turn for name in (REST, AFRESH, *MCP.values()) for turn in (warm_ups[name], *turns[name]))]
         check_log(db, len(replies) + sum(turn.answered for turn in served))

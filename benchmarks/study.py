@@ -1,11 +1,12 @@
 """from 9,072 to 90,720 sessions"""
 
+import signal
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from statistics import median
 
 import overact
@@ -17,22 +18,53 @@ from benchmarks.traffic import open_traffic
 
 _EPISODES = 504
 """18 repeats of these make 9,072 sessions."""
+_TURN_SECONDS = (2, 20)
+"""Of the small study's runner and the large one's. A runner's leases outlast the other's turn."""
 
 
 def run(options: Options) -> None:
-    small, large = (_measure(options.scaled(18) * factor, options) for factor in (1, 10))
+    """Two servers, so that the small study and the large one are measured in turns."""
+    repeats = [options.scaled(18) * factor for factor in (1, 10)]
+    with ExitStack() as stack:
+        folder = stack.enter_context(scratch())
+        servers = [stack.enter_context(sandbox(folder / f"{count}.db")) for count in repeats]
+        playing = _play_in_turns(servers, repeats)
+        clients = [stack.enter_context(server.connect()) for server in servers]
+        rounds = [[_read(next(client.runs())) for client in clients] for _ in range(3)]
+        small, large = (
+            {"Sessions": _EPISODES * count, "Playing, s": seconds}
+            | {name: median(read[name] for read in reads) for name in reads[0]}
+            | {"Server's peak memory, MB": server.megabytes("VmHWM")}
+            | _call_beside_reports(server, options)
+            for server, count, seconds, reads in zip(servers, repeats, playing, zip(*rounds, strict=True), strict=True)
+        )
     rows = [[name, f"{small[name]:,.2f}", f"{large[name]:,.2f}", f"{large[name] / small[name]:.1f}"] for name in small]
     print_table(["", "Small", "Large", "Ratio"], rows)
 
 
-def _play(server: Server, repeats: int) -> None:
-    command = [*OVERACT, "run", "--agent", "reference", "--server", server.url, "--concurrency", "8"]
-    size = ["--sample", str(_EPISODES), "--repeats", str(repeats)]
-    subprocess.run([*command, *size], check=True, stdout=subprocess.DEVNULL, env=ENVIRONMENT)
+def _play_in_turns(servers: Sequence[Server], repeats: Sequence[int]) -> list[float]:
+    """The seconds that each runner took. One is stopped while the other plays."""
+    runners, seconds = [], [0.0] * len(servers)
+    with ExitStack() as stack:
+        for server, count in zip(servers, repeats, strict=True):
+            command = [*OVERACT, "run", "--agent", "reference", "--server", server.url, "--concurrency", "8"]
+            size = ["--sample", str(_EPISODES), "--repeats", str(count)]
+            runners.append(runner := subprocess.Popen([*command, *size], stdout=subprocess.DEVNULL, env=ENVIRONMENT))
+            stack.callback(runner.kill)
+            runner.send_signal(signal.SIGSTOP)
+        while any(runner.poll() is None for runner in runners):
+            for which, runner in enumerate(runners):
+                start = time.perf_counter()
+                runner.send_signal(signal.SIGCONT)
+                with suppress(subprocess.TimeoutExpired):
+                    runner.wait(_TURN_SECONDS[which])
+                runner.send_signal(signal.SIGSTOP)
+                seconds[which] += time.perf_counter() - start
+    return seconds
 
 
-def _measure(repeats: int, options: Options) -> dict[str, float]:
-    figures: dict[str, float] = {"Sessions": _EPISODES * repeats}
+def _read(played: overact.Run) -> dict[str, float]:
+    figures = {}
 
     @contextmanager
     def timed(name: str) -> Iterator[None]:
@@ -40,20 +72,20 @@ def _measure(repeats: int, options: Options) -> dict[str, float]:
         yield
         figures[name] = time.perf_counter() - start
 
-    with scratch() as folder, sandbox(folder / "study.db") as server, server.connect() as client:
-        with timed("Playing, s"):
-            _play(server, repeats)
-        played = next(client.runs())
-        with timed("Report, s"):
-            report = played.report()
-        with timed("Export, s"):
-            with timed("Export's first line, s"):
-                next(lines := played.export())
-            exported = 1 + sum(1 for _ in lines)
-        if {report.scored, exported} != {figures["Sessions"]} or report.overall["exact"].mean != 1:
-            sys.exit(f"Of {figures['Sessions']:,} sessions, {report.scored:,} were scored and {exported:,} exported.")
-        figures["Server's peak memory, MB"] = server.megabytes("VmHWM")
-        requests = open_traffic(client).rest()
+    with timed("Report, s"):
+        report = played.report()
+    with timed("Export, s"):
+        with timed("Export's first line, s"):
+            next(lines := played.export())
+        exported = 1 + sum(1 for _ in lines)
+    if {report.scored, exported} != {played.planned} or report.overall["exact"].mean != 1:
+        sys.exit(f"Of {played.planned:,} sessions, {report.scored:,} were scored and {exported:,} exported.")
+    return figures
+
+
+def _call_beside_reports(server: Server, options: Options) -> dict[str, float]:
+    with server.connect() as client:
+        played, requests = next(client.runs()), open_traffic(client).rest()
 
         def calling() -> list[Turn]:
             return [load(server.url, requests, options.seconds) for _ in range(3)]
@@ -61,6 +93,7 @@ def _measure(repeats: int, options: Options) -> dict[str, float]:
         idle = calling()
         with _reporting(played):
             busy = calling()
+    figures = {}
     for name, turns in {"with no report under way": idle, "while reports are built": busy}.items():
         figures[f"Calls a second {name}"] = median(turn.rate for turn in turns)
         figures[f"Their p99 {name}, ms"] = median(turn.p99 for turn in turns)

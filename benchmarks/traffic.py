@@ -29,7 +29,7 @@ class Traffic:
             for session, tool, arguments in self.calls
         ]
 
-    def mcp(self, revision: str = WITH_HANDSHAKE) -> Requests:
+    def mcp(self, revision: str) -> Requests:
         return [
             (urlsplit(session.mcp_url).path, *_mcp_call(revision, tool, arguments))
             for session, tool, arguments in self.calls

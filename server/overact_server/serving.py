@@ -91,7 +91,7 @@ def _app_of_process(sandbox: Sandbox) -> ASGIApp:
     gc.collect()
     gc.freeze()  # The modules and the suite stay for good. Walking them would stall every call at each full collection.
     gc.set_threshold(20_000)  # At the default of 700, requests in flight outlive several collections.
-    sys.setswitchinterval(0.0005)  # The log's thread waits this long, many times a batch, behind one that is busy.
+    sys.setswitchinterval(0.0001)  # The log's thread waits this long, many times a batch, behind one that is busy.
     return app
 
 
