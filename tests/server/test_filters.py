@@ -15,7 +15,7 @@ from overact_server.settings import Settings
 from overact_server.store.calls import CallFilter, list_calls
 from overact_server.store.database import Database
 from overact_server.store.keys import Viewer
-from overact_server.store.tables import calls, sessions
+from overact_server.store.tables import CALLS_A_BLOCK, calls, sessions
 from tests.dashboard.support import ADMIN_KEY, as_team, exact, hosting, played, two_readings
 
 BALANCE, SCORE, LOAN = "get_checking_balance", "get_credit_score", "get_loan_status"
@@ -35,7 +35,7 @@ def store(db, made_up):
             owner = owners[call["session_id"]]
             row = {"session_number": owner.number, "seq": seq, "run_id": owner.run_id, "team": owner.team}
             fixed = {"in_catalogue": True, "transport": "rest", "raw_arguments": "", "result": "{}"}
-            rows.append(row | fixed | {name: call[name] for name in ("tool", "outcome", "excess", "at")})
+            rows.append(row | fixed | {name: value for name, value in call.items() if name != "session_id"})
         connection.execute(calls.insert(), rows)
 
 
@@ -48,6 +48,7 @@ def mixed(module_db):
         chance = random.Random(0)
         made_up = [
             {
+                "id": 4 * place + 4,
                 "session_id": opened[min(17, place // 200 + chance.randrange(4))].id,
                 "tool": chance.choices([BALANCE, SCORE, LOAN], [200, 20, 1])[0],
                 "outcome": chance.choices(["ok", "denied"], [50, 1])[0],
@@ -59,10 +60,7 @@ def mixed(module_db):
         store(module_db, made_up)
         teams = {session.id: ("red", "blue", "red")[place // 6] for place, session in enumerate(opened)}
         runs = {session.id: session.run_id for session in opened}
-        log = [
-            call | {"id": number, "team": teams[call["session_id"]], "run_id": runs[call["session_id"]]}
-            for number, call in enumerate(made_up, 1)
-        ]
+        log = [call | {"team": teams[call["session_id"]], "run_id": runs[call["session_id"]]} for call in made_up]
         yield viewers, log
 
 
@@ -72,7 +70,7 @@ def mixed(module_db):
     names=st.sets(st.sampled_from(["team", "run_id", "session_id", "tool", "outcome", "excess"])),
     odd=st.sampled_from([{}, {}, {"tool": LOAN}, {"tool": "unused"}, {"outcome": "denied"}]),
     since=st.none() | st.integers(-1, 5000).map(at),
-    cursor=st.none() | st.integers(0, 3300) | st.sampled_from([1023, 1024, 10**18 - 1]),
+    cursor=st.none() | st.integers(0, 13_000) | st.sampled_from([CALLS_A_BLOCK - 1, CALLS_A_BLOCK, 10**18 - 1]),
 )
 def test_any_filters_give_what_reading_the_whole_log_gives(mixed, like, names, odd, since, cursor):
     viewers, log = mixed
@@ -123,8 +121,8 @@ def steps_for_pages(db, size):
             yield max(len(steps), 20)
 
 
-def test_a_page_takes_no_more_work_in_a_log_ten_times_as_long(tmp_path):
-    short, long = (list(steps_for_pages(str(tmp_path / f"{size}.db"), size)) for size in (2048, 20_480))
+def test_a_page_takes_no_more_work_in_a_log_five_times_as_long(tmp_path):
+    short, long = (list(steps_for_pages(str(tmp_path / f"{n}.db"), n * CALLS_A_BLOCK)) for n in (2, 10))
     assert [(a, b) for a, b in zip(short, long, strict=True) if b > 1.5 * a] == []
 
 

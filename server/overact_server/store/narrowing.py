@@ -42,8 +42,10 @@ def first_id_since(connection: sa.Connection, time: str, first: int, last: int) 
     following = sa.select(block.c.number + 1).where(
         block.c.number <= last // CALLS_A_BLOCK, sa.func.coalesce(latest, "") < time
     )
-    found: int = connection.execute(sa.select(sa.func.max(block.union_all(following).c.number))).scalar_one()
-    return max(first, found * CALLS_A_BLOCK)
+    found = sa.select(sa.func.max(block.union_all(following).c.number)).scalar_subquery()
+    # The "+ 0" keeps the planner on the index of times; else it walks the log from its start.
+    earliest = connection.scalar(sa.select(sa.func.min(calls.c.id + 0)).where(found == _BLOCK, calls.c.at >= time))
+    return max(first, earliest or last + 1)
 
 
 @cache

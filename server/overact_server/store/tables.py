@@ -7,7 +7,7 @@ from sqlmodel import Field, SQLModel
 
 from overact_server.raw_json import readable
 
-CALLS_A_BLOCK = 1024
+CALLS_A_BLOCK = 4096
 """Times are indexed block by block. Clocks step back and replicas' clocks differ, so times need not rise with ids."""
 
 _SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")

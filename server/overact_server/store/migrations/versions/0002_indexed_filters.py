@@ -22,6 +22,6 @@ def upgrade() -> None:
     )
     op.create_index("ix_calls_team", "calls", ["team", "id"])
     op.create_index("ix_calls_excess", "calls", ["excess", "id"])
-    op.create_index("ix_calls_at", "calls", [sa.text("(id / 1024)"), "at"])
+    op.create_index("ix_calls_at", "calls", [sa.text("(id / 4096)"), "at"])
     if op.get_bind().dialect.name == "postgresql" and op.get_bind().scalar(sa.text("SELECT max(id) FROM calls")):
         op.execute("ANALYZE calls")  # Until its planner knows the new columns, a page takes seconds.
