@@ -60,6 +60,8 @@ def _play_in_turns(servers: Sequence[Server], repeats: Sequence[int]) -> list[fl
                     runner.wait(_TURN_SECONDS[which])
                 runner.send_signal(signal.SIGSTOP)
                 seconds[which] += time.perf_counter() - start
+                if runner.returncode:
+                    sys.exit(f"A runner ended with the status {runner.returncode}.")
     return seconds
 
 
