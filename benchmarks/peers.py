@@ -27,26 +27,27 @@ _RATIOS = [
 def run(options: Options) -> None:
     with ExitStack() as stack:
         db = stack.enter_context(scratch()) / "peers.db"
-        ours = stack.enter_context(sandbox(db))
-        afresh = stack.enter_context(sandbox(db, OVERACT_REMEMBERED_RESULTS="0"))
-        traffic = open_traffic(client := stack.enter_context(ours.connect()))
+        ours = {name: stack.enter_context(sandbox(db)) for name in (REST, *MCP.values())}
+        ours[AFRESH] = stack.enter_context(sandbox(db, OVERACT_REMEMBERED_RESULTS="0"))
+        traffic = open_traffic(stack.enter_context(ours[REST].connect()))
         replies = [session.call(tool, arguments).text for session, tool, arguments in traffic.calls]
         size = mean(map(len, replies))
         reply = min(replies, key=lambda text: abs(len(text) - size))
         print(f"{len(replies)} calls in the mix. Replies average {size:.0f} bytes; the peers' one has {len(reply)}.")
-        bare = {
-            kind: stack.enter_context(started([*_BARE, kind, "PORT", reply])) for kind in ("asgi", "fastapi", "mcp")
-        }
+
+        def bare(kind: str) -> Server:
+            return stack.enter_context(started([*_BARE, kind, "PORT", reply]))
+
         rest = traffic.rest()
         entrants: dict[str, tuple[Server, Requests]] = {}
-        for revision in MCP:
-            mcp = open_traffic(client).mcp(revision)  # Fresh sessions, so that none reaches its call limit.
-            entrants |= {MCP[revision]: (ours, mcp), SDK[revision]: (bare["mcp"], mcp)}
+        for revision, name in MCP.items():
+            mcp = traffic.mcp(revision)
+            entrants |= {name: (ours[name], mcp), SDK[revision]: (bare("mcp"), mcp)}
         entrants |= {
-            AFRESH: (afresh, rest),
-            FASTAPI: (bare["fastapi"], rest),
-            REST: (ours, rest),
-            UVICORN: (bare["asgi"], rest),
+            AFRESH: (ours[AFRESH], rest),
+            UVICORN: (bare("asgi"), rest),
+            FASTAPI: (bare("fastapi"), rest),
+            REST: (ours[REST], rest),
             WIREMOCK: (stack.enter_context(mock_servers.wiremock(reply)), rest),
             MOCKOON: (stack.enter_context(mock_servers.mockoon(reply)), rest),
         }
@@ -58,7 +59,7 @@ def run(options: Options) -> None:
         for _ in range(options.rounds):
             for name, (server, requests) in entrants.items():
                 turns[name].append(load(server.url, requests, options.seconds))
-        alone = load(ours.url, rest, options.seconds, connections=1)
+        alone = load(ours[REST].url, rest, options.seconds, connections=1)
         print_table(
             ["Server", *COLUMNS, "Memory MB"],
             [[name, *cells(turns[name]), f"{server.megabytes():,.0f}"] for name, (server, _) in entrants.items()],
@@ -67,5 +68,5 @@ def run(options: Options) -> None:
             ratios = [x.rate / y.rate for x, y in zip(turns[a], turns[b], strict=True)]
             print(f"{a} / {b}: {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
         print(f"One connection alone: {alone.rate:,.0f} a second, median {alone.median:.2f} ms, p99 {alone.p99:.2f} ms")
-        served = [alone, *(turn for name in (REST, AFRESH, *MCP.values()) for turn in (warm_ups[name], *turns[name]))]
+        served = [alone, *(turn for name in ours for turn in (warm_ups[name], *turns[name]))]
         check_log(db, len(replies) + sum(turn.answered for turn in served))

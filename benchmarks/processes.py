@@ -76,7 +76,8 @@ def started(command: Sequence[object], **variables: str) -> Iterator[Server]:
 
 @contextmanager
 def sandbox(db: object, **variables: str) -> Iterator[Server]:
-    """The real server, with its default settings but for these."""
+    """The real server, with its default settings but for these, and room for more calls than an agent would make."""
+    variables = {"OVERACT_MAX_CALLS": "1000000", **variables}
     with started([*OVERACT, "serve", "--port", "PORT", "--db", db], **variables) as server:
         yield server
 
