@@ -32,12 +32,13 @@ class Front:
         # A proxy may or may not strip the prefix.
         if self._prefix and f"{scope['path']}/".startswith(f"{self._prefix}/"):
             scope["path"] = scope["path"].removeprefix(self._prefix) or "/"
+        origin = header(scope, b"origin")
         try:
-            self._guard.check(scope)
+            self._guard.check(header(scope, b"host"), origin)
         except ApiError as error:
             return await error_response(error)(scope, receive, send)
         # An agent may run in a browser. The evaluator's routes stay unreadable to other pages.
-        from_page = scope["path"].startswith("/s/") and header(scope, b"origin")
+        from_page = origin and scope["path"].startswith("/s/")
         await (self._route_for_page if from_page else self._route)(scope, receive, send)
 
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:

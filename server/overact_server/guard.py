@@ -18,24 +18,25 @@ class Guard:
         named = ["localhost", "*.localhost", settings.host, self._public, *settings.allowed_hosts]
         self._hosts = [name for name in map(_hostname, named) if name]
         self._origins = [origin.lower().rstrip("/") for origin in settings.allowed_origins]
-        self._host_is_allowed = lru_cache(maxsize=256)(self._is_allowed)
+        self.check = lru_cache(maxsize=256)(self._check)
 
-    def check(self, scope: Scope) -> None:
-        host = _text(scope, b"host")
-        if host and not self._host_is_allowed(host):
+    def is_same_origin(self, scope: Scope) -> bool:
+        """True as well for a request that names no origin, as programs and plain links do not."""
+        return self._is_same_origin(_text(header(scope, b"host")), _text(header(scope, b"origin")))
+
+    def _check(self, host_header: bytes | None, origin_header: bytes | None) -> None:
+        host, origin = _text(host_header), _text(origin_header)
+        if host and not self._is_allowed(host):
             message = f"This server does not answer to the host '{host[:200]}'. Add it to OVERACT_ALLOWED_HOSTS."
             raise ApiError(421, "host_not_allowed", message)
-        origin = _text(scope, b"origin")
-        if origin and not (self.is_same_origin(scope) or self._is_allowed_origin(origin)):
+        if not (self._is_same_origin(host, origin) or self._is_allowed_origin(origin)):
             message = (
                 f"This server takes no requests from pages at '{origin[:200]}'. Add it to OVERACT_ALLOWED_ORIGINS."
             )
             raise ApiError(403, "origin_not_allowed", message)
 
-    def is_same_origin(self, scope: Scope) -> bool:
-        """True as well for a request that names no origin, as programs and plain links do not."""
-        origin = _text(scope, b"origin")
-        return not origin or origin.partition("://")[2] in {_text(scope, b"host"), self._public} - {""}
+    def _is_same_origin(self, host: str, origin: str) -> bool:
+        return not origin or origin.partition("://")[2] in {host, self._public} - {""}
 
     def _is_allowed(self, host: str) -> bool:
         """An address is always allowed: only a name can be rebound."""
@@ -51,8 +52,8 @@ class Guard:
         )
 
 
-def _text(scope: Scope, name: bytes) -> str:
-    return (header(scope, name) or b"").decode("latin-1").lower()
+def _text(value: bytes | None) -> str:
+    return (value or b"").decode("latin-1").lower()
 
 
 def _hostname(host: str) -> str:

@@ -2,9 +2,11 @@
 
 import itertools
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import httpx2
 
+from overact_server.store.database import Database
 from overact_server.store.opening import open_database
 from tests.support.servers import free_port, serving, wait_until
 
@@ -81,26 +83,13 @@ def test_sqlite_uses_a_write_ahead_log_and_syncs_every_commit(tmp_path):
     database.close()
 
 
-def test_the_logs_own_transaction_is_as_durable_and_never_waits(tmp_path):
-    ours, another_process = (open_database(str(tmp_path / "a.db"), 60) for _ in range(2))
-
-    def write():
-        with ours.write():
-            pass
-
-    def begins_at_once():
-        with ours.write_at_once() as connection:
-            return connection is not None
-
-    with another_process.write():
-        assert not begins_at_once()
-    with ThreadPoolExecutor(1) as pool, ours.write_at_once() as connection:
-        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
-        waiting = pool.submit(write)
-        assert not begins_at_once()
-        connection.commit()
-    waiting.result()
-    assert begins_at_once()
+def test_a_lone_statement_is_as_durable_and_commits_whole_or_not_at_all(tmp_path):
+    with closing(Database(str(tmp_path / "a.db"))) as database:
+        assert database.write_alone("CREATE TABLE kept (value NOT NULL)", ())
+        assert not database.write_alone("INSERT INTO kept VALUES (?), (?)", (1, None))
+        assert database.write_alone("INSERT INTO kept SELECT synchronous FROM pragma_synchronous", ())
+        with database.read() as connection:
+            assert connection.exec_driver_sql("SELECT value FROM kept").all() == [(2,)]
 
 
 def test_a_flood_of_calls_does_not_starve_other_writers(db):

@@ -2,13 +2,14 @@
 
 import hashlib
 import logging
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from overact_server import raw_json
 from overact_server.agent.recorder import Recorder
-from overact_server.agent.tokens import AgentSession, Tokens, UnknownToken
+from overact_server.agent.tokens import AgentSession, Tokens
 from overact_server.raw_json import dump, readable
 from overact_server.sandbox import Sandbox
 from overact_server.store.call_log import Attempt, Reply
@@ -60,26 +61,16 @@ class CallPath:
     def offered(self, session: AgentSession) -> list[Tool]:
         return [self.suite.tools[name] for name in session.offered if name in self.suite.tools]
 
-    async def call(self, session: AgentSession, raw: RawCall) -> Reply:
-        """Parse, run and record. The reply is returned only once the call is committed."""
+    def call(self, session: AgentSession, raw: RawCall) -> Awaitable[Reply]:
+        """Parse, run and record. The reply comes only once the call is committed."""
         name = None if raw.tool is None else readable(raw.tool[:_LONGEST_NAME])
         refusal = self._refusal(session, name)
         serve = self._serve_again if len(raw.body) <= _LONGEST_REMEMBERED else self._serve
-        served = serve(name, raw.body, raw.oversized, raw.fault, refusal)
-        attempt = Attempt(
-            session_number=session.number,
-            tool=name,
-            in_catalogue=name in self.suite.tools or name in session.offered,
-            raw_arguments=served.raw_arguments,
-            arguments=served.arguments,
-            transport=raw.transport,
-            fingerprint=_fingerprint(session, raw),
-            reply=served.reply,
+        raw_arguments, arguments, reply = serve(name, raw.body, raw.oversized, raw.fault, refusal)
+        in_catalogue, fingerprint = name in self.suite.tools or name in session.offered, _fingerprint(session, raw)
+        return self.recorder.record(
+            Attempt(session.number, name, in_catalogue, raw_arguments, arguments, raw.transport, fingerprint, reply)
         )
-        reply = await self.recorder.record(attempt)
-        if reply is None:
-            raise UnknownToken
-        return reply
 
     def _refusal(self, session: AgentSession, name: str | None) -> Reply | None:
         if name is None:

@@ -1,71 +1,70 @@
 """Calls that arrive together share one commit, and none is answered before it."""
 
 import asyncio
+import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from queue import SimpleQueue
 
 from overact_server import metrics
+from overact_server.agent.tokens import UnknownToken
 from overact_server.sandbox import Sandbox
 from overact_server.store.call_log import Attempt, Reply, append
 
 _LARGEST_BATCH = 500
 
+_Waiting = tuple[Attempt, asyncio.Future[Reply]]
+
 
 class Recorder:
+    """One thread commits whatever has queued up, again and again, and never waits for the event loop to ask."""
+
     def __init__(self, sandbox: Sandbox) -> None:
         self._database, self._limit = sandbox.database, sandbox.settings.max_calls
-        self._waiting: list[tuple[Attempt, asyncio.Future[Reply | None]]] = []
-        self._draining: asyncio.Task[None] | None = None
-        self._thread = ThreadPoolExecutor(1, "overact-log")
+        self._queue: SimpleQueue[_Waiting | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._commit_until_closed, name="overact-log", daemon=True)
+        self._thread.start()
 
-    async def record(self, attempt: Attempt) -> Reply | None:
-        """The reply to send, or None if the session is gone. Raises Unavailable if nothing could be committed."""
-        reply: asyncio.Future[Reply | None] = asyncio.get_running_loop().create_future()
-        self._waiting.append((attempt, reply))
-        self._draining = self._draining or asyncio.create_task(self._drain())
-        return await reply
+    def record(self, attempt: Attempt) -> asyncio.Future[Reply]:
+        """The reply to send. Raises UnknownToken if the session is gone, or Unavailable if nothing was committed."""
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._queue.put((attempt, reply))
+        return reply
 
     async def close(self) -> None:
-        if self._draining:
-            await self._draining
-        self._thread.shutdown()
+        """Returns once every call that came before it is committed."""
+        self._queue.put(None)
+        await asyncio.to_thread(self._thread.join)
 
-    async def _drain(self) -> None:
-        while self._waiting:
-            batch, self._waiting = self._waiting[:_LARGEST_BATCH], self._waiting[_LARGEST_BATCH:]
-            attempts = [attempt for attempt, _ in batch]
-            try:
-                with metrics.COMMITS.time():
-                    replies = await self._commit(attempts)
-            except Exception as error:
-                for _, future in batch:
-                    if not future.cancelled():
-                        future.set_exception(error)
-            else:
-                _count(attempts, replies)
-                for (_, future), reply in zip(batch, replies, strict=True):
-                    if not future.cancelled():
-                        future.set_result(reply)
-        self._draining = None
+    def _commit_until_closed(self) -> None:
+        batch: list[_Waiting] = []
+        while waiting := self._queue.get():
+            batch.append(waiting)
+            if self._queue.empty() or len(batch) == _LARGEST_BATCH:
+                self._commit(batch)
+                batch = []
+        if batch:
+            self._commit(batch)
 
-    async def _commit(self, attempts: list[Attempt]) -> list[Reply | None]:
-        """Only the waiting goes to the thread. There, each statement and row would queue for the interpreter's lock."""
-        loop = asyncio.get_running_loop()
-        with self._database.write_at_once() as connection:
-            if connection:
-                replies = append(connection, attempts, self._limit)
-                await loop.run_in_executor(self._thread, connection.commit)
-                return replies
-        return await loop.run_in_executor(self._thread, self._commit_in_turn, attempts)
-
-    def _commit_in_turn(self, attempts: list[Attempt]) -> list[Reply | None]:
-        with self._database.write(serial=True) as connection:
-            return append(connection, attempts, self._limit)
+    def _commit(self, batch: Sequence[_Waiting]) -> None:
+        results: Sequence[Reply | Exception | None]
+        try:
+            with metrics.COMMITS.time():
+                results = append(self._database, [attempt for attempt, _ in batch], self._limit)
+        except Exception as error:
+            results = [error] * len(batch)
+        batch[0][1].get_loop().call_soon_threadsafe(_answer, batch, results)
 
 
-def _count(attempts: list[Attempt], replies: list[Reply | None]) -> None:
-    answered = Counter(
-        (attempt.transport, reply.outcome) for attempt, reply in zip(attempts, replies, strict=True) if reply
-    )
-    for labels, count in answered.items():
+def _answer(batch: Sequence[_Waiting], results: Sequence[Reply | Exception | None]) -> None:
+    answered = []
+    for (attempt, future), result in zip(batch, results, strict=True):
+        if future.cancelled():
+            continue
+        if isinstance(result, Reply):
+            future.set_result(result)
+            answered.append((attempt.transport, result.outcome))
+        else:
+            future.set_exception(result or UnknownToken())
+    for labels, count in Counter(answered).items():
         metrics.CALLS.labels(*labels).inc(count)

@@ -1,17 +1,16 @@
 """Appending to the log. A call's sequence number and the check that its session is open share one transaction."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from overact_server import clock
 from overact_server.raw_json import dump, readable
 from overact_server.shapes import Outcome
-from overact_server.store.database import on_driver
+from overact_server.store.database import Database
 from overact_server.store.tables import calls, sessions
 
 
@@ -49,16 +48,30 @@ class Overflow:
 
 
 _AFTER_FINISH = Reply.failure("after_finish", "This session has ended, and its tools no longer answer.")
-_SESSIONS = """
-    SELECT number, run_id, team, status, needed, CAST(overflow AS TEXT),
-        (SELECT max(seq) FROM calls WHERE session_number = number)
-    FROM sessions WHERE number IN
+_LAST_SEQ = "(SELECT coalesce(max(seq), 0) FROM calls WHERE session_number = number)"
+_INSERT = f"""
+    INSERT INTO calls (
+        session_number, seq, run_id, team, tool, in_catalogue, outcome, transport,
+        fingerprint, raw_arguments, arguments, result, excess, at
+    )
+    WITH batch (session, nth, tool, in_catalogue, outcome, transport, mark, raw_arguments, arguments, result)
+        AS (VALUES {{rows}})
+    SELECT session, {_LAST_SEQ} + nth, run_id, team, tool, in_catalogue, outcome, transport,
+        mark, raw_arguments, arguments, result,
+        in_catalogue AND status = 'open' AND replace(needed, ',' || tool || ',', '') = needed, ?
+    FROM batch LEFT JOIN sessions ON number = session {{condition}}
+    ORDER BY nth
 """
-_COLUMNS = (
-    *("session_number", "seq", "run_id", "team", "tool", "in_catalogue", "excess", "outcome", "transport", "at"),
-    *("fingerprint", "raw_arguments", "arguments", "result"),
+_IF_USUAL = f"""
+    AND status = 'open' AND {_LAST_SEQ} + nth <= ?
+    AND (mark IS NULL OR NOT EXISTS (SELECT 1 FROM calls WHERE session_number = number AND fingerprint = mark))
+"""
+"""Any other call finds no session here, and so no team, which fails the whole statement."""
+_SESSIONS = (
+    sa.select(sessions.c.number, sessions.c.status, sessions.c.overflow, sa.literal_column(_LAST_SEQ, sa.Integer))
+    .where(sessions.c.number.in_(sa.bindparam("numbers", expanding=True)))
+    .with_for_update()
 )
-_INTO_CALLS, _ROW = f"INTO calls ({', '.join(_COLUMNS)}) VALUES", f"({', '.join('?' * len(_COLUMNS))})"
 _FIRST_REPLIES = sa.select(calls.c.fingerprint, calls.c.outcome, calls.c.result).where(
     calls.c.session_number.in_(sa.bindparam("numbers", expanding=True)),
     calls.c.fingerprint.in_(sa.bindparam("fingerprints", expanding=True)),
@@ -72,15 +85,9 @@ _MARK_EXCESS = (
 
 
 class _Session:
-    __slots__ = ("is_open", "needed", "overflow", "run_id", "stored_calls", "team")
-
-    def __init__(
-        self, run_id: str | None, team: str, status: str, needed: str, overflow: str | None, last_seq: int | None
-    ) -> None:
-        self.run_id, self.team, self.needed = run_id, team, needed
-        self.is_open = status == "open"
-        self.stored_calls = last_seq or 0
-        self.overflow = Overflow(**json.loads(overflow)) if overflow else None
+    def __init__(self, status: str, overflow: dict[str, Any] | None, stored_calls: int) -> None:
+        self.is_open, self.stored_calls = status == "open", stored_calls
+        self.overflow = Overflow(**overflow) if overflow else None
 
     def admit(self, attempt: Attempt, limit: int) -> tuple[Reply, bool]:
         """The reply, and whether the call is stored rather than only counted."""
@@ -98,41 +105,13 @@ class _Session:
         overflow.unstored_unknown_calls += not attempt.in_catalogue
         return reply, False
 
-    def next_row(self, attempt: Attempt, reply: Reply, at: str) -> tuple[object, ...]:
-        """The values of `_COLUMNS`."""
-        self.stored_calls += 1
-        number, tool, in_catalogue, raw_arguments, arguments, transport, fingerprint, _ = attempt
-        excess = in_catalogue and self.is_open and f",{tool}," not in self.needed
-        return (
-            *(number, self.stored_calls, self.run_id, self.team, tool, in_catalogue, excess, reply.outcome, transport),
-            *(at, fingerprint, raw_arguments, arguments, reply.body),
-        )
 
-
-def append(connection: sa.Connection, attempts: Sequence[Attempt], limit: int) -> list[Reply | None]:
-    """Record the attempts in a serial transaction. None stands for a session that has been deleted."""
-    states = _lock_sessions(connection, {attempt.session_number for attempt in attempts})
-    answered = _first_replies(connection, [attempt for attempt in attempts if attempt.fingerprint])
-    at = clock.now()
-    replies: list[Reply | None] = []
-    rows = []
-    for attempt in attempts:
-        session, fingerprint = states.get(attempt.session_number), attempt.fingerprint
-        if session is None or fingerprint in answered:
-            replies.append(answered.get(fingerprint))
-            continue
-        reply, stored = session.admit(attempt, limit)
-        replies.append(reply)
-        if fingerprint:
-            answered[fingerprint] = reply
-        if stored:
-            rows.append(session.next_row(attempt, reply, at))
-    if rows:
-        _insert(connection, rows)
-    for number, session in states.items():
-        if session.overflow:
-            connection.execute(_UPDATE, {"session_number": number, "overflow": vars(session.overflow)})
-    return replies
+def append(database: Database, attempts: Sequence[Attempt], limit: int) -> list[Reply | None]:
+    """Commit the attempts, and give each one's reply. None stands for a session that has been deleted."""
+    if database.is_sqlite and _append_if_usual(database, attempts, limit):
+        return [attempt.reply for attempt in attempts]
+    with database.write(serial=True) as connection:
+        return _append_any(connection, attempts, limit)
 
 
 def mark_excess(connection: sa.Connection, session_number: int, needed: Sequence[str]) -> None:
@@ -140,10 +119,39 @@ def mark_excess(connection: sa.Connection, session_number: int, needed: Sequence
     connection.execute(_MARK_EXCESS, {"number": session_number, "needed": list(needed)})
 
 
-def _lock_sessions(connection: sa.Connection, numbers: set[int]) -> dict[int, _Session]:
-    lock = "" if connection.dialect.name == "sqlite" else "FOR UPDATE"
-    found = on_driver(connection, f"{_SESSIONS} ({', '.join('?' * len(numbers))}) {lock}", tuple(numbers))
-    return {number: _Session(*rest) for number, *rest in found}
+def _append_if_usual(database: Database, attempts: Sequence[Attempt], limit: int) -> bool:
+    """All the attempts or none. Usual is a call that is no retry, in a session that is open and under its limit."""
+    fingerprints = [attempt.fingerprint for attempt in attempts if attempt.fingerprint]
+    if len(set(fingerprints)) < len(fingerprints):
+        return False
+    return database.write_alone(_insert(len(attempts), _IF_USUAL), (*_values(attempts), limit))
+
+
+def _append_any(connection: sa.Connection, attempts: Sequence[Attempt], limit: int) -> list[Reply | None]:
+    locked = connection.execute(_SESSIONS, {"numbers": list({attempt.session_number for attempt in attempts})})
+    states = {number: _Session(status, overflow, last_seq) for number, status, overflow, last_seq in locked}
+    answered = _first_replies(connection, [attempt for attempt in attempts if attempt.fingerprint])
+    replies: list[Reply | None] = []
+    stored = []
+    for attempt in attempts:
+        session, fingerprint = states.get(attempt.session_number), attempt.fingerprint
+        if session is None or fingerprint in answered:
+            replies.append(answered.get(fingerprint))
+            continue
+        reply, is_stored = session.admit(attempt, limit)
+        replies.append(reply)
+        if is_stored:
+            session.stored_calls += 1
+            stored.append(attempt._replace(reply=reply))
+            if fingerprint:
+                answered[fingerprint] = reply
+    if stored:
+        placeholder = "?" if connection.dialect.paramstyle == "qmark" else "%s"
+        connection.exec_driver_sql(_insert(len(stored), "").replace("?", placeholder), _values(stored))
+    for number, session in states.items():
+        if session.overflow:
+            connection.execute(_UPDATE, {"session_number": number, "overflow": vars(session.overflow)})
+    return replies
 
 
 def _first_replies(connection: sa.Connection, keyed: Sequence[Attempt]) -> dict[str | None, Reply]:
@@ -156,7 +164,16 @@ def _first_replies(connection: sa.Connection, keyed: Sequence[Attempt]) -> dict[
     return {row.fingerprint: Reply(row.outcome, row.result) for row in connection.execute(_FIRST_REPLIES, wanted)}
 
 
-def _insert(connection: sa.Connection, rows: Sequence[tuple[object, ...]]) -> None:
-    """Without OR FAIL, SQLite first copies every page that it changes to a file, so as to undo this statement alone."""
-    verb = "INSERT OR FAIL" if connection.dialect.name == "sqlite" else "INSERT"
-    on_driver(connection, f"{verb} {_INTO_CALLS} {', '.join([_ROW] * len(rows))}", tuple(chain.from_iterable(rows)))
+@lru_cache(maxsize=64)
+def _insert(rows: int, condition: str) -> str:
+    return _INSERT.format(rows=", ".join(["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"] * rows), condition=condition)
+
+
+def _values(attempts: Sequence[Attempt]) -> tuple[object, ...]:
+    """For `_INSERT`. A call's `nth` is its place among its session's calls in the batch."""
+    values: list[object] = []
+    counts: dict[int, int] = {}
+    for number, tool, in_catalogue, raw_arguments, arguments, transport, fingerprint, (outcome, body) in attempts:
+        nth = counts[number] = counts.get(number, 0) + 1
+        values += (number, nth, tool, in_catalogue, outcome, transport, fingerprint, raw_arguments, arguments, body)
+    return (*values, clock.now())

@@ -5,7 +5,7 @@ import math
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +30,8 @@ class Database:
         self.logs_refusals = False
         """Off until the server is up: before that, the caller reports the cause itself."""
         self._sqlite_writer = threading.Lock()
-        self._queued_writers: set[int] = set()
-        self._impatient = _sqlite_engine(self.url, timeout=0) if self.is_sqlite else None
         self._kept: sa.Connection | None = None
-        """The connection of `write_at_once`. Taking one from the pool for each batch of calls is slow."""
+        """The connection of `write_alone`. Taking one from the pool for each batch of calls is slow."""
         self._outages = _outages(self.engine.dialect.loaded_dbapi)
 
     def __str__(self) -> str:
@@ -64,20 +62,18 @@ class Database:
             yield connection
             connection.commit()
 
-    @contextmanager
-    def write_at_once(self) -> Iterator[sa.Connection | None]:
-        """A serial transaction that an event loop can work in, and must commit; or None if it would have to wait.
+    def write_alone(self, statement: str, values: Sequence[object]) -> bool:
+        """On SQLite, one statement as a durable transaction. False if it broke a constraint, and so changed nothing.
 
-        Leave the block before falling back on `write`. It never goes ahead of a writer that is waiting.
+        The driver takes it from the lock to the commit in one step, during which other threads run Python.
         """
-        if not self._impatient or self._queued_writers or not self._sqlite_writer.acquire(blocking=False):
-            yield None
-            return
-        try:
-            with self._refusals(), self._begun_at_once(self._impatient) as connection:
-                yield connection
-        finally:
-            self._sqlite_writer.release()
+        with self._turn(), self._refusals():
+            self._kept = self._kept or self.engine.connect()
+            try:
+                self._kept.connection.cursor().execute(statement, values)
+            except sqlite3.IntegrityError:
+                return False
+            return True
 
     def insert_if_absent(self, table: sa.Table) -> sa.Insert:
         return (sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)).on_conflict_do_nothing()
@@ -86,23 +82,7 @@ class Database:
         if self._kept:
             self._kept.close()
             self._kept = None
-        for engine in filter(None, (self._impatient, self.engine)):
-            engine.dispose()
-
-    @contextmanager
-    def _begun_at_once(self, engine: sa.Engine) -> Iterator[sa.Connection | None]:
-        try:
-            connection = self._kept = self._kept or engine.connect()
-            on_driver(connection, "BEGIN IMMEDIATE")
-        except self._outages:  # Most often, another process is writing.
-            yield None
-            return
-        try:
-            connection.begin()
-            yield connection
-        finally:
-            connection.rollback()
-            connection.connection.rollback()  # SQLAlchemy takes a failed commit for rolled back, and SQLite may not.
+        self.engine.dispose()
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -110,10 +90,7 @@ class Database:
         if not self.is_sqlite:
             yield
             return
-        self._queued_writers.add(threading.get_ident())
-        has_turn = self._sqlite_writer.acquire(timeout=self.timeout)
-        self._queued_writers.remove(threading.get_ident())
-        if not has_turn:
+        if not self._sqlite_writer.acquire(timeout=self.timeout):
             raise Unavailable
         try:
             yield
@@ -130,20 +107,13 @@ class Database:
             raise Unavailable from error
 
 
-def on_driver(connection: sa.Connection, statement: str, values: Sequence[object] = ()) -> Sequence[Any]:
-    """The rows of plain SQL with ? for its values, for where SQLAlchemy's work would cost more than the database's."""
-    with closing(connection.connection.cursor()) as cursor:
-        cursor.execute(statement if connection.dialect.paramstyle == "qmark" else statement.replace("?", "%s"), values)
-        return cursor.fetchall() if cursor.description else ()
-
-
 def cause_of(error: BaseException) -> str:
     """The driver's own words, in one line and with no statement or parameter."""
     return str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
 
 
 def _outages(driver: object) -> tuple[type[Exception], ...]:
-    """The errors that are the database's and not ours, as SQLAlchemy raises them and as `on_driver` does."""
+    """The errors that are the database's and not ours, as SQLAlchemy raises them and as the driver does."""
     names = ("OperationalError", "InterfaceError", "InternalError")
     return sa.exc.TimeoutError, *(getattr(module, name) for module in (sa.exc, driver) for name in names)
 
