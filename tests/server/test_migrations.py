@@ -3,12 +3,11 @@
 from contextlib import closing
 
 import pytest
-import sqlalchemy as sa
 from alembic import command
 
 from overact_server.store import opening
+from overact_server.store.backup import copy_tables
 from overact_server.store.database import Database
-from overact_server.store.tables import metadata
 from tests.dashboard.support import ADMIN_KEY, as_team, exact, hosting, two_readings
 from tests.support.servers import Live
 
@@ -24,13 +23,7 @@ def copy_as_schema(revision, source, target):
         old.write() as writer,
     ):
         command.upgrade(opening._config(writer), revision)
-        for table in metadata.sorted_tables:
-            columns = [table.c[column["name"]] for column in sa.inspect(writer).get_columns(table.name)]
-            if rows := reader.execute(sa.select(*columns)).mappings().all():
-                writer.execute(table.insert(), [dict(row) for row in rows])
-            if not old.is_sqlite and (serial := table.autoincrement_column) is not None:
-                sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)
-                writer.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
+        copy_tables(reader, writer)
 
 
 def readings(team, run_id):

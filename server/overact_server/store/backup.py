@@ -58,10 +58,16 @@ def _copy_rows(source: Database, target: Database) -> None:
         if sa.inspect(writer).get_table_names():
             raise StartupError(f"The database {target} is not empty, and was left untouched. Name an empty one.")
         migrate(writer, target)
-        for table in metadata.sorted_tables:
-            rows = reader.execute(sa.select(table).execution_options(yield_per=_ROWS_AT_ONCE))
-            for batch in rows.mappings().partitions():
-                writer.execute(table.insert(), [dict(row) for row in batch])
-            if not target.is_sqlite and (serial := table.autoincrement_column) is not None:
-                sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)
-                writer.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
+        copy_tables(reader, writer)
+
+
+def copy_tables(reader: sa.Connection, writer: sa.Connection) -> None:
+    """Into empty tables, in the columns that they have."""
+    for table in metadata.sorted_tables:
+        columns = [table.c[column["name"]] for column in sa.inspect(writer).get_columns(table.name)]
+        rows = reader.execute(sa.select(*columns).execution_options(yield_per=_ROWS_AT_ONCE))
+        for batch in rows.mappings().partitions():
+            writer.execute(table.insert(), [dict(row) for row in batch])
+        if writer.dialect.name != "sqlite" and (serial := table.autoincrement_column) is not None:
+            sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)
+            writer.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
