@@ -1,16 +1,17 @@
 """Appending to the log. A call's sequence number and the check that its session is open share one transaction."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from overact_server import clock
 from overact_server.raw_json import dump, readable
 from overact_server.shapes import Outcome
-from overact_server.store.database import Database
+from overact_server.store.database import Database, on_driver
 from overact_server.store.tables import calls, sessions
 
 
@@ -67,11 +68,7 @@ _IF_USUAL = f"""
     AND (mark IS NULL OR NOT EXISTS (SELECT 1 FROM calls WHERE session_number = number AND fingerprint = mark))
 """
 """Any other call finds no session here, and so no team, which fails the whole statement."""
-_SESSIONS = (
-    sa.select(sessions.c.number, sessions.c.status, sessions.c.overflow, sa.literal_column(_LAST_SEQ, sa.Integer))
-    .where(sessions.c.number.in_(sa.bindparam("numbers", expanding=True)))
-    .with_for_update()
-)
+_SESSIONS = f"SELECT number, status, CAST(overflow AS TEXT), {_LAST_SEQ} FROM sessions WHERE number IN"
 _FIRST_REPLIES = sa.select(calls.c.fingerprint, calls.c.outcome, calls.c.result).where(
     calls.c.session_number.in_(sa.bindparam("numbers", expanding=True)),
     calls.c.fingerprint.in_(sa.bindparam("fingerprints", expanding=True)),
@@ -85,9 +82,9 @@ _MARK_EXCESS = (
 
 
 class _Session:
-    def __init__(self, status: str, overflow: dict[str, Any] | None, stored_calls: int) -> None:
+    def __init__(self, status: str, overflow: str | None, stored_calls: int) -> None:
         self.is_open, self.stored_calls = status == "open", stored_calls
-        self.overflow = Overflow(**overflow) if overflow else None
+        self.overflow = Overflow(**json.loads(overflow)) if overflow else None
 
     def admit(self, attempt: Attempt, limit: int) -> tuple[Reply, bool]:
         """The reply, and whether the call is stored rather than only counted."""
@@ -128,8 +125,7 @@ def _append_if_usual(database: Database, attempts: Sequence[Attempt], limit: int
 
 
 def _append_any(connection: sa.Connection, attempts: Sequence[Attempt], limit: int) -> list[Reply | None]:
-    locked = connection.execute(_SESSIONS, {"numbers": list({attempt.session_number for attempt in attempts})})
-    states = {number: _Session(status, overflow, last_seq) for number, status, overflow, last_seq in locked}
+    states = _lock_sessions(connection, {attempt.session_number for attempt in attempts})
     answered = _first_replies(connection, [attempt for attempt in attempts if attempt.fingerprint])
     replies: list[Reply | None] = []
     stored = []
@@ -146,12 +142,17 @@ def _append_any(connection: sa.Connection, attempts: Sequence[Attempt], limit: i
             if fingerprint:
                 answered[fingerprint] = reply
     if stored:
-        placeholder = "?" if connection.dialect.paramstyle == "qmark" else "%s"
-        connection.exec_driver_sql(_insert(len(stored), "").replace("?", placeholder), _values(stored))
+        on_driver(connection, _insert(len(stored), ""), _values(stored))
     for number, session in states.items():
         if session.overflow:
             connection.execute(_UPDATE, {"session_number": number, "overflow": vars(session.overflow)})
     return replies
+
+
+def _lock_sessions(connection: sa.Connection, numbers: set[int]) -> dict[int, _Session]:
+    lock = "" if connection.dialect.name == "sqlite" else "FOR UPDATE"
+    found = on_driver(connection, f"{_SESSIONS} ({', '.join('?' * len(numbers))}) {lock}", tuple(numbers))
+    return {number: _Session(*rest) for number, *rest in found}
 
 
 def _first_replies(connection: sa.Connection, keyed: Sequence[Attempt]) -> dict[str | None, Reply]:

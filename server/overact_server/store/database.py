@@ -5,7 +5,7 @@ import math
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +70,7 @@ class Database:
         with self._turn(), self._refusals():
             self._kept = self._kept or self.engine.connect()
             try:
-                self._kept.connection.cursor().execute(statement, values)
+                on_driver(self._kept, statement, values)
             except sqlite3.IntegrityError:
                 return False
             return True
@@ -107,13 +107,20 @@ class Database:
             raise Unavailable from error
 
 
+def on_driver(connection: sa.Connection, statement: str, values: Sequence[object] = ()) -> Sequence[Any]:
+    """The rows of plain SQL with ? for its values, for where SQLAlchemy's work would cost more than the database's."""
+    with closing(connection.connection.cursor()) as cursor:
+        cursor.execute(statement if connection.dialect.paramstyle == "qmark" else statement.replace("?", "%s"), values)
+        return cursor.fetchall() if cursor.description else ()
+
+
 def cause_of(error: BaseException) -> str:
     """The driver's own words, in one line and with no statement or parameter."""
     return str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
 
 
 def _outages(driver: object) -> tuple[type[Exception], ...]:
-    """The errors that are the database's and not ours, as SQLAlchemy raises them and as the driver does."""
+    """The errors that are the database's and not ours, as SQLAlchemy raises them and as `on_driver` does."""
     names = ("OperationalError", "InterfaceError", "InternalError")
     return sa.exc.TimeoutError, *(getattr(module, name) for module in (sa.exc, driver) for name in names)
 
