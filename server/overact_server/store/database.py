@@ -1,4 +1,4 @@
-"""Connections and transactions, and all that differs between SQLite and PostgreSQL."""
+"""Connections and transactions, on SQLite and on PostgreSQL."""
 
 import logging
 import math
