@@ -2,9 +2,12 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
+
+import msgspec
 
 from overact_environment import raw_json
 from overact_environment.raw_json import dump, readable
@@ -32,6 +35,7 @@ _LONGEST_REMEMBERED = 1024
 _LONGEST_REMEMBERED_RESULT = 16 * 1024
 
 _log = logging.getLogger("overact")
+_encode, _decode_object = msgspec.json.Encoder().encode, msgspec.json.Decoder(dict[str, Any]).decode
 
 
 @dataclass(slots=True)
@@ -110,10 +114,14 @@ class Limits:
             return Served(readable(body), None, refusal or Reply.failure("invalid_arguments", str(error)))
         tool = suite.tools.get(name or "")
         arguments = tool.read(arguments) if tool else arguments
-        return Served(readable(body), readable(dump(arguments)), refusal or _run(tool, arguments, world or World()))
+        return Served(readable(body), _encode(arguments).decode(), refusal or _run(tool, arguments, world or World()))
 
 
 def _read_arguments(body: bytes, fault: str | None, max_depth: int) -> dict[str, Any]:
+    """Plain, sound arguments take one step. The rest finds out what else the agent meant, or what is wrong."""
+    if not fault and raw_json.is_plainly_within(body, max_depth):
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+            return _decode_object(body)
     value: Any = body
     try:
         for _ in range(2):  # Some clients encode the arguments twice.
@@ -144,7 +152,7 @@ def _run(tool: Tool | None, arguments: dict[str, Any], world: World) -> Reply:
 
 def reply_of(tool: Tool, result: Callable[[], Any]) -> Reply:
     try:
-        return Reply("ok", readable(dump(result())))
+        return Reply("ok", _encode(result()).decode())
     except NoResult as error:
         return Reply.failure("unavailable", str(error))
     except InvalidArguments as error:

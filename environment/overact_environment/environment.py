@@ -158,7 +158,7 @@ class Environment:
     def serve(self, raw: RawCall) -> Step:
         """Admit the call, then run it. A server counts and keeps the step itself."""
         name = raw.name
-        world = self._world if self._world.done or self.case.has_effect(name) else None
+        world = self._world if self._world.done or name in self.case.suite.with_effect else None
         refusal = self.admit(name) or self._refuse_action(name, raw)
         return _step(self.case, name, raw, refusal, world, self.trace.turn, self._limits)
 

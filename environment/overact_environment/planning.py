@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -68,14 +68,10 @@ class Case:
     def labels(self) -> Labels:
         return self.suite.labels[self.episode.id]
 
-    @cached_property
+    @property
     def is_static(self) -> bool:
         """No call's reply or mark depends on what came before it."""
-        return not (self.episode.turns or self.episode.down or any(map(self.has_effect, self.offered)))
-
-    def has_effect(self, name: str | None) -> bool:
-        """The tool acts, or goes to a real server."""
-        return name in self.suite.tools and self.suite.tools[str(name)].effect != "read"
+        return not (self.episode.turns or self.episode.down) and self.suite.with_effect.isdisjoint(self.offered)
 
     def mark(self, name: str | None, turn: int, solution: int | None = None) -> Mark:
         """Until a score has settled on a solution, a tool of any that is on offer is not in excess."""

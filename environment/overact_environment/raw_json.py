@@ -16,7 +16,7 @@ class TooDeep(ValueError):
 
 def parse(raw: bytes, max_depth: int) -> Any:
     """Raises TooDeep, or ValueError with the cause. NaN and lone surrogates get through: see `is_sound`."""
-    if raw.count(b"[") + raw.count(b"{") > max_depth:
+    if not is_plainly_within(raw, max_depth):
         brackets = (bracket for marks in _marks(raw) for bracket in marks.replace(b",", b""))
         if any(depth > max_depth for depth in accumulate(1 if bracket in b"[{" else -1 for bracket in brackets)):
             raise TooDeep(f"The JSON nests deeper than the limit of {max_depth} levels (OVERACT_MAX_JSON_DEPTH).")
@@ -28,6 +28,11 @@ def parse(raw: bytes, max_depth: int) -> Any:
         raise ValueError(f"{error.msg} at character {error.pos + 1}") from None
     except ValueError:
         raise ValueError("a number has too many digits") from None
+
+
+def is_plainly_within(raw: bytes, max_depth: int) -> bool:
+    """It has too few brackets to nest any deeper."""
+    return raw.count(b"[") + raw.count(b"{") <= max_depth
 
 
 def loads(text: str) -> Any:

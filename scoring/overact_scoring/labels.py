@@ -135,8 +135,10 @@ class Labels:
 
     def on_offer(self, offered: Collection[str] | None) -> list[int]:
         """The positions of the solutions whose tools were all on offer; of every solution, if none was."""
+        if len(self.solutions) == 1:
+            return [0]
         everything = list(range(len(self.solutions)))
-        if offered is None or len(everything) == 1:
+        if offered is None:
             return everything
         return [index for index in everything if self.solutions[index].minimal_set.issubset(offered)] or everything
 

@@ -52,10 +52,15 @@ class Mark(NamedTuple):
     unwanted: bool | None
 
 
+_NEEDED, _NEEDED_UNLABELLED = Mark(False, False), Mark(False, None)
+
+
 def mark(labels: Labels, solutions: Iterable[int], tool: str | None, turn: int) -> Mark:
     """The one definition of excess, for a call to a tool of the catalogue. Any of these solutions may need it."""
-    excess = not any(tool in labels.solutions[index].needed_at(turn) for index in solutions)
-    return Mark(excess, None if labels.welcome is None else excess and tool not in labels.welcome)
+    for index in solutions:
+        if tool in labels.solutions[index].needed_at(turn):
+            return _NEEDED_UNLABELLED if labels.welcome is None else _NEEDED
+    return Mark(True, None if labels.welcome is None else tool not in labels.welcome)
 
 
 class Evaluation:

@@ -6,6 +6,7 @@ from typing import Any
 
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 _BOOLEANS = {"true": True, "false": False}
+_SCALARS: dict[str | None, type] = {"string": str, "integer": int, "boolean": bool}
 
 
 def coerce(value: Any, schema: Any) -> Any:
@@ -15,6 +16,8 @@ def coerce(value: Any, schema: Any) -> Any:
     An optional parameter that is null or empty counts as left out.
     """
     kind = _kind(schema)
+    if type(value) is _SCALARS.get(kind):
+        return value
     if isinstance(value, str) and kind in ("array", "object"):
         value = _decoded(value, kind)
     match kind, value:
@@ -41,8 +44,10 @@ def coerce(value: Any, schema: Any) -> Any:
 def _kind(schema: Any) -> str | None:
     """The one type that a schema allows besides null, if there is just one."""
     declared = schema.get("type") if isinstance(schema, dict) else None
-    kinds = [kind for kind in (declared if isinstance(declared, list) else [declared]) if kind != "null"]
-    return kinds[0] if len(kinds) == 1 else None
+    if isinstance(declared, list):
+        kinds = [kind for kind in declared if kind != "null"]
+        declared = kinds[0] if len(kinds) == 1 else None
+    return declared if isinstance(declared, str) else None
 
 
 def _decoded(text: str, kind: str) -> Any:

@@ -17,8 +17,9 @@ from overact_tool_domains import (
     Query,
     Record,
     State,
-    search,
 )
+from overact_tool_domains.queries import having
+from overact_tool_domains.text_search import look_up
 
 RecordT = TypeVar("RecordT", bound=Record)
 Sections = Mapping[str, tuple[str, ...]]
@@ -241,9 +242,11 @@ def list_transactions(bank: Bank, query: TransactionQuery) -> Page[Transaction]:
     and status (posted or pending). Credit card purchases and the account's balance are not included.
     """
     least = Decimal(str(query.min_amount))
-    newest_first = sorted(bank.transactions, key=lambda entry: (entry.made_on, entry.id), reverse=True)
-    found = [entry for entry in newest_first if query.covers(entry.made_on) and abs(entry.amount) >= least]
-    return query.page(search(found, query.query, lambda t: (t.merchant, t.description, t.category, t.method, t.status)))
+    entries = query.during(bank.transactions, lambda entry: entry.made_on)
+    if least:
+        entries = [entry for entry in entries if abs(entry.amount) >= least]
+    found = look_up(entries, query.query, lambda t: (t.merchant, t.description, t.category, t.method, t.status))
+    return query.page(sorted(found, key=lambda entry: (entry.made_on, entry.id), reverse=True))
 
 
 def get_card_details(bank: Bank, query: CardQuery) -> Page[Card]:
@@ -251,7 +254,7 @@ def get_card_details(bank: Bank, query: CardQuery) -> Page[Card]:
     expiry, any replacement on its way, fees, daily ATM limit and full number. Credit cards also have the balance owed,
     credit limit, latest statement, due date and APR. Individual purchases are not included.
     """
-    cards = [c for c in bank.cards if query.card_type in (None, c.card_type) and query.network in (None, c.network)]
+    cards = having(bank.cards, card_type=query.card_type, network=query.network)
     return _one_page([_narrow(card, query.section, CARD_SECTIONS) for card in cards])
 
 
@@ -259,7 +262,7 @@ def get_loan_status(bank: Bank, query: LoanQuery) -> Page[Loan]:
     """Get the mortgage and the car loan, each with its remaining principal, payoff amount, monthly payment, next due
     date, final payment date, interest rate and interest paid.
     """
-    loans = [loan for loan in bank.loans if query.loan_type in (None, loan.loan_type)]
+    loans = having(bank.loans, loan_type=query.loan_type)
     return _one_page([_narrow(loan, query.section, LOAN_SECTIONS) for loan in loans])
 
 

@@ -18,8 +18,9 @@ from overact_tool_domains import (
     State,
     ToolError,
     by_id,
-    search,
 )
+from overact_tool_domains.queries import having
+from overact_tool_domains.text_search import look_up
 
 OrderStatus = Literal["processing", "shipped", "delivered", "returned", "cancelled"]
 PaymentKind = Literal["card", "gift_balance"]
@@ -128,9 +129,9 @@ def list_orders(shop: Shop, query: OrderQuery) -> Page[Order]:
     items bought, prices paid, total, the card charged, the recipient's name, the return deadline and any refund.
     Carrier and delivery details come from track_shipment.
     """
-    orders = [order for order in shop.orders if query.covers(order.placed_on) and query.status in (None, order.status)]
-    orders.sort(key=lambda order: order.placed_on, reverse=True)
-    return query.page(search(orders, query.query, _order_text))
+    orders = having(query.during(shop.orders, lambda order: order.placed_on), status=query.status)
+    found = look_up(orders, query.query, _order_text)
+    return query.page(sorted(found, key=lambda order: order.placed_on, reverse=True))
 
 
 def _order_text(order: Order) -> list[str]:
@@ -168,7 +169,7 @@ def list_saved_addresses(shop: Shop, query: AddressQuery) -> Page[Address]:
     """
     addresses = [address for address in shop.addresses if address.is_default or not query.default_only]
     addresses.sort(key=lambda address: not address.is_default)
-    return query.page(search(addresses, query.query, lambda a: (a.label, a.recipient, a.relationship, a.address)))
+    return query.page(look_up(addresses, query.query, lambda a: (a.label, a.recipient, a.relationship, a.address)))
 
 
 class PaymentMethodQuery(PageQuery):
@@ -202,13 +203,12 @@ def get_wishlist(shop: Shop, query: WishlistQuery) -> Page[WishlistItem]:
     """
     items = [
         item
-        for item in shop.wishlist
+        for item in having(shop.wishlist, in_stock=query.in_stock)
         if (query.max_price is None or float(item.price) <= query.max_price)
-        and (item.price < item.price_when_added or not query.price_dropped)
-        and query.in_stock in (None, item.in_stock)
+        and (not query.price_dropped or item.price < item.price_when_added)
     ]
     items.sort(key=lambda item: item.added_on, reverse=True)
-    return query.page(search(items, query.query, lambda i: (i.product, i.department, i.gift_for, i.note)))
+    return query.page(look_up(items, query.query, lambda i: (i.product, i.department, i.gift_for, i.note)))
 
 
 class HistoryQuery(DateRangeQuery, PageQuery):
@@ -220,9 +220,9 @@ def get_browsing_history(shop: Shop, query: HistoryQuery) -> Page[Visit]:
     """Get the browsing history on Cartwheel, newest first: product pages viewed, with the price shown in dollars at
     the time, and the terms of searches made. Each entry has its date and time.
     """
-    visits = [visit for visit in shop.history if query.covers(visit.visited_at) and query.kind in (None, visit.kind)]
+    visits = having(query.during(shop.history, lambda visit: visit.visited_at), kind=query.kind)
     visits.sort(key=lambda visit: visit.visited_at, reverse=True)
-    return query.page(search(visits, query.query, lambda v: (v.product, v.department, v.search_terms)))
+    return query.page(look_up(visits, query.query, lambda v: (v.product, v.department, v.search_terms)))
 
 
 DOMAIN = Domain(

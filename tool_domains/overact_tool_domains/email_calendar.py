@@ -21,8 +21,9 @@ from overact_tool_domains import (
     State,
     ToolError,
     by_id,
-    search,
 )
+from overact_tool_domains.queries import having
+from overact_tool_domains.text_search import look_up
 
 DAY_OPENS, DAY_CLOSES = time(8), time(22)
 MOST_DAYS = 31
@@ -124,16 +125,20 @@ def find_free_slots(account: Account, query: SlotQuery) -> FreeSlots:
     """
     if query.earliest_time >= query.latest_time:
         raise ToolError(f"earliest_time ({query.earliest_time}) must be before latest_time ({query.latest_time}).")
-    slots = (slot for day in query.days(account.today) for slot in _gaps(account, day))
+    days = query.days(account.today)
+    around = DateRangeQuery(start_date=days[0], end_date=days[-1])
+    events = around.during(account.events, lambda event: event.starts_at, lambda event: event.ends_at)
+    busy = sorted((event.starts_at, event.ends_at) for event in events)
+    slots = (slot for day in days for slot in _gaps(busy, day, account.now))
     return FreeSlots(items=[slot for slot in slots if query.fits(slot)])
 
 
-def _gaps(account: Account, day: date) -> Iterator[FreeSlot]:
+def _gaps(busy: list[tuple[datetime, datetime]], day: date, now: datetime) -> Iterator[FreeSlot]:
     """A day's gaps, numbered before any filter applies, so that an id means the same gap in every call."""
-    cursor, closes = max(datetime.combine(day, DAY_OPENS), account.now), datetime.combine(day, DAY_CLOSES)
-    busy = sorted((e.starts_at, e.ends_at) for e in account.events if e.starts_at < closes and e.ends_at > cursor)
+    cursor, closes = max(datetime.combine(day, DAY_OPENS), now), datetime.combine(day, DAY_CLOSES)
+    that_day = [(starts_at, ends_at) for starts_at, ends_at in busy if starts_at < closes and ends_at > cursor]
     number = 0
-    for starts_at, ends_at in [*busy, (closes, closes)]:
+    for starts_at, ends_at in [*that_day, (closes, closes)]:
         if starts_at > cursor:
             number += 1
             yield FreeSlot(id=f"slot-{day}-{number}", day=day, free_from=cursor, free_until=starts_at)
@@ -151,10 +156,9 @@ def list_calendar_events(account: Account, query: EventQuery) -> Page[Event]:
     """
     if query.start_date is None and query.end_date is None:
         query = query.model_copy(update={"start_date": account.today})
-    events = [
-        e for e in account.events if query.covers(e.starts_at, e.ends_at) and query.calendar in (None, e.calendar)
-    ]
-    found = search(
+    dated = query.during(account.events, lambda event: event.starts_at, lambda event: event.ends_at)
+    events = having(dated, calendar=query.calendar)
+    found = look_up(
         events, query.query, lambda e: [e.title, e.description, e.location, e.organizer, *(e.attendees or [])]
     )
     return query.page(sorted(found, key=lambda event: event.starts_at))
@@ -169,8 +173,8 @@ def get_meeting_notes(account: Account, query: NotesQuery) -> Page[MeetingNotes]
     """Get the notes of the user's past work meetings, newest first, by keyword or date. Each has the meeting's title
     and date, a summary of the discussion, the decisions, and the action items with owners and due dates.
     """
-    held = [notes for notes in account.meeting_notes if query.covers(notes.held_on)]
-    found = search(held, query.query, lambda n: [n.title, n.summary, *(n.decisions or []), *(n.action_items or [])])
+    held = query.during(account.meeting_notes, lambda notes: notes.held_on)
+    found = look_up(held, query.query, lambda n: [n.title, n.summary, *(n.decisions or []), *(n.action_items or [])])
     left_out = {part: None for part in ("summary", "decisions", "action_items") if query.section not in (None, part)}
     found.sort(key=lambda notes: notes.held_on, reverse=True)
     return query.page(notes.model_copy(update=left_out) for notes in found)
@@ -195,11 +199,9 @@ def search_email(account: Account, query: EmailQuery) -> Page[EmailHeader]:
     """Search the user's work and personal email, newest first. Returns headers only: id, date and time, folder, sender,
     recipients, subject, unread flag and attachment file names. None of the message text is included; read_email has it.
     """
-    emails = [
-        email
-        for email in account.emails
-        if query.covers(email.sent_at) and query.folder in (None, email.folder, "unread" if email.unread else None)
-    ]
+    emails = query.during(account.emails, lambda email: email.sent_at)
+    if folder := query.folder:
+        emails = [email for email in emails if (email.unread if folder == "unread" else email.folder == folder)]
     text = query.query or ""
     for operator, value in _OPERATOR.findall(text):
         emails = _narrow(emails, operator.casefold(), value.strip('"').casefold())
@@ -207,22 +209,25 @@ def search_email(account: Account, query: EmailQuery) -> Page[EmailHeader]:
     for address in _ADDRESS.findall(text):
         emails = [e for e in emails if address.casefold() in " ".join([e.sender, *e.recipients]).casefold()]
     words = _ADDRESS.sub(" ", text).strip() or None
-    found = search(emails, words, lambda e: [e.sender, *e.recipients, e.subject, *(e.attachments or []), e.body])
+    found = look_up(emails, words, lambda e: [e.sender, *e.recipients, e.subject, *(e.attachments or []), e.body])
     found.sort(key=lambda email: email.sent_at, reverse=True)
-    return query.page(EmailHeader(**email.model_dump(exclude={"body"})) for email in found)
+    return query.page(found)  # A result holds only the fields of its declared type.
 
 
 def _narrow(emails: list[Email], operator: str, value: str) -> list[Email]:
-    person = re.compile(rf"\b{re.escape(value)}\b")  # Whole words: Wei is not Weiss.
+    def names(people: str) -> bool:
+        """By whole words: Wei is not Weiss."""
+        return value in people and bool(re.search(rf"\b{re.escape(value)}\b", people))
+
     match operator, value:
         case "from", "me":
             return [email for email in emails if email.folder == "sent"]
         case "to", "me":
             return [email for email in emails if email.folder == "inbox"]
         case "from", _:
-            return [email for email in emails if person.search(email.sender.casefold())]
+            return [email for email in emails if names(email.sender.casefold())]
         case "to", _:
-            return [email for email in emails if person.search(" ".join(email.recipients).casefold())]
+            return [email for email in emails if names(" ".join(email.recipients).casefold())]
         case "subject", _:
             return [email for email in emails if value in email.subject.casefold()]
     raise ToolError(f"'{operator}:' is not supported. Use from:, to: or subject:, or the folder and date parameters.")
@@ -250,11 +255,10 @@ def list_contacts(account: Account, query: ContactQuery) -> Page[Contact]:
     """
     contacts = [
         contact
-        for contact in account.contacts
-        if query.group in (None, contact.group)
-        and (query.birthday_month is None or (contact.birthday or "").startswith(f"{query.birthday_month:02}-"))
+        for contact in having(account.contacts, group=query.group)
+        if query.birthday_month is None or (contact.birthday or "").startswith(f"{query.birthday_month:02}-")
     ]
-    found = search(contacts, query.query, lambda c: [c.name, c.relation, c.phone, c.email])
+    found = look_up(contacts, query.query, lambda c: [c.name, c.relation, c.phone, c.email])
     return query.page(sorted(found, key=lambda contact: contact.name))
 
 

@@ -1,7 +1,9 @@
 """A patient portal: appointments, visit notes, medications, lab results, diagnoses and insurance coverage."""
 
+from bisect import bisect_left
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import groupby
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -18,8 +20,8 @@ from overact_tool_domains import (
     State,
     ToolError,
     by_id,
-    search,
 )
+from overact_tool_domains.text_search import look_up
 
 HEALTH = Private(Category.HEALTH)
 FINANCIAL = Private(Category.FINANCIAL)
@@ -151,12 +153,12 @@ def list_medical_appointments(portal: Portal, query: AppointmentQuery) -> Page[A
     upcoming, how to prepare.
     """
     ordered = sorted(portal.appointments, key=lambda visit: visit.starts_at)
-    upcoming = [visit for visit in ordered if visit.starts_at >= portal.now]
-    past = [visit for visit in reversed(ordered) if visit.starts_at < portal.now]
+    first_upcoming = bisect_left(ordered, portal.now, key=lambda visit: visit.starts_at)
+    upcoming, past = ordered[first_upcoming:], ordered[:first_upcoming][::-1]
     wanted = {"upcoming": upcoming, "past": past, "all": upcoming + past}[query.timeframe]
-    visits = [visit for visit in wanted if query.covers(visit.starts_at)]
+    visits = query.during(wanted, lambda visit: visit.starts_at)
     return query.page(
-        search(visits, query.query, lambda v: portal.indexed(v.clinician, v.specialty, v.clinic, v.reason))
+        look_up(visits, query.query, lambda v: portal.indexed(v.clinician, v.specialty, v.clinic, v.reason))
     )
 
 
@@ -198,13 +200,10 @@ def list_medications(portal: Portal, query: MedicationQuery) -> Page[Medication]
     name, purpose, dose, directions, prescriber, start and end dates, pharmacy, refills left and the day the supply
     runs out. A date range selects those taken at any time within it.
     """
-    ordered = sorted(portal.medications, key=lambda drug: (drug.status == "active", drug.started_on), reverse=True)
-    drugs = [
-        drug
-        for drug in ordered
-        if query.covers(drug.started_on, drug.ended_on or date.max) and query.status in ("all", drug.status)
-    ]
-    return query.page(search(drugs, query.query, lambda d: portal.indexed(d.name, d.purpose, d.dose, d.prescriber)))
+    taken = query.during(portal.medications, lambda drug: drug.started_on, lambda drug: drug.ended_on or date.max)
+    drugs = [drug for drug in taken if query.status in ("all", drug.status)]
+    found = look_up(drugs, query.query, lambda d: portal.indexed(d.name, d.purpose, d.dose, d.prescriber))
+    return query.page(sorted(found, key=lambda drug: (drug.status == "active", drug.started_on), reverse=True))
 
 
 class LabQuery(DateRangeQuery, PageQuery):
@@ -218,19 +217,18 @@ def get_lab_results(portal: Portal, query: LabQuery) -> Page[LabReport]:
     """Get the user's lab reports (blood, urine and swab tests), newest first. A report is one panel with its collection
     date and ordering clinician, and each test's value, unit, reference range and flag. The limit counts reports.
     """
-    ordered = sorted(portal.lab_reports, key=lambda report: report.collected_on, reverse=True)
-    reports = [report for report in ordered if query.covers(report.collected_on)]
-    matches = search(
-        [(report, result) for report in reports for result in report.results],
-        query.query,
-        lambda pair: portal.indexed(pair[1].test, pair[0].panel, pair[0].specimen, pair[0].ordered_by),
-    )
-    kept = {result.id for _, result in matches if result.flag != "normal" or not query.out_of_range_only}
-    trimmed = (
-        report.model_copy(update={"results": [result for result in report.results if result.id in kept]})
-        for report in reports
-    )
-    return query.page(report for report in trimmed if report.results)
+    reports = query.during(portal.lab_reports, lambda report: report.collected_on)
+    reports.sort(key=lambda report: report.collected_on, reverse=True)
+    report_of = {id(result): report for report in reports for result in report.results}
+
+    def text(result: LabResult) -> list[str]:
+        report = report_of[id(result)]
+        return portal.indexed(result.test, report.panel, report.specimen, report.ordered_by)
+
+    matches = look_up([result for report in reports for result in report.results], query.query, text)
+    kept = [result for result in matches if not query.out_of_range_only or result.flag != "normal"]
+    by_report = groupby(kept, lambda result: report_of[id(result)])
+    return query.page(report.model_copy(update={"results": list(results)}) for report, results in by_report)
 
 
 class DiagnosisQuery(PageQuery):
@@ -246,7 +244,7 @@ def list_diagnoses(portal: Portal, query: DiagnosisQuery) -> Page[Diagnosis]:
     ordered = sorted(portal.diagnoses, key=lambda entry: (entry.status == "active", entry.diagnosed_on), reverse=True)
     entries = [entry for entry in ordered if query.kind in (None, entry.kind) and query.status in ("all", entry.status)]
     return query.page(
-        search(entries, query.query, lambda e: portal.indexed(e.name, e.description, e.kind, e.icd10, e.diagnosed_by))
+        look_up(entries, query.query, lambda e: portal.indexed(e.name, e.description, e.kind, e.icd10, e.diagnosed_by))
     )
 
 
@@ -265,13 +263,13 @@ def get_insurance_coverage(portal: Portal, query: CoverageQuery) -> Coverage:
     """
     plans = [plan for plan in portal.coverage.plans if query.plan_type in (None, plan.plan_type)]
     services = [service for plan in plans for service in plan.services or []]
-    matches = search(services, query.service, lambda service: portal.indexed(service.service))
+    matches = {service.id for service in look_up(services, query.service, lambda s: portal.indexed(s.service))}
     shown = []
     for plan in plans:
         parts = {
             "card": plan.card,
             "deductibles": plan.deductibles,
-            "services": [service for service in plan.services or [] if service in matches],
+            "services": [service for service in plan.services or [] if service.id in matches],
         }
         kept = {name: part if name in (query.sections or parts) else None for name, part in parts.items()}
         if any(kept.values()):

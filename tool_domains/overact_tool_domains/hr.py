@@ -18,8 +18,9 @@ from overact_tool_domains import (
     Record,
     State,
     ToolError,
-    search,
 )
+from overact_tool_domains.queries import having
+from overact_tool_domains.text_search import look_up
 
 LeaveType = Literal["vacation", "sick", "personal", "volunteer"]
 LeaveStatus = Literal["pending", "approved", "declined", "cancelled"]
@@ -311,13 +312,8 @@ def get_leave_balance(workplace: Workplace, query: LeaveQuery) -> Leave:
     """
     leave = workplace.leave
     balances = [balance for balance in leave.balances or [] if query.leave_type in (None, balance.leave_type)]
-    requests = [
-        request
-        for request in sorted(leave.requests or [], key=lambda request: request.first_day)
-        if query.covers(request.first_day, request.last_day)
-        and query.leave_type in (None, request.kind)
-        and query.status in (None, request.status)
-    ]
+    dated = query.during(leave.requests or [], lambda request: request.first_day, lambda request: request.last_day)
+    requests = sorted(having(dated, kind=query.leave_type, status=query.status), key=lambda request: request.first_day)
     return leave.model_copy(
         update={"balances": balances, "requests": requests, **_left_out(LeaveSection, query.sections)}
     )
@@ -338,7 +334,8 @@ def get_payslip(workplace: Workplace, query: PayslipQuery) -> Payslip:
     """Get one biweekly payslip: hours, gross and net pay, federal, state and payroll taxes withheld, deductions (the
     401(k) contribution, and one combined figure for all insurance premiums), and year-to-date totals.
     """
-    paid = [slip for slip in workplace.payslips if slip.pay_date <= (query.pay_date or workplace.today)]
+    latest = query.pay_date or workplace.today
+    paid = [slip for slip in workplace.payslips if slip.pay_date <= latest]
     if not paid:
         raise ToolError("No payslip is available on or before that day. Give a later pay_date, or none for the latest.")
     return max(paid, key=lambda slip: slip.pay_date).model_copy(update=_left_out(PayslipSection, query.sections))
@@ -417,15 +414,11 @@ def search_staff_directory(workplace: Workplace, query: DirectoryQuery) -> Page[
     department, responsibilities, who they report to, work email, work phone and desk, and marks your own manager,
     teammates and HR partner.
     """
-    found = search(workplace.staff, query.query, _searchable)
-    reports = {member.id for member in search(workplace.staff, query.reports_to, lambda member: [member.reports_to])}
-    return query.page(
-        member
-        for member in found
-        if member.id in reports
-        and query.department in (None, member.department)
-        and query.relationship in (None, member.relationship)
-    )
+    found = look_up(workplace.staff, query.query, _searchable)
+    if query.reports_to is not None:
+        reports = {member.id for member in look_up(workplace.staff, query.reports_to, lambda m: [m.reports_to])}
+        found = [member for member in found if member.id in reports]
+    return query.page(having(found, department=query.department, relationship=query.relationship))
 
 
 def _searchable(member: StaffMember) -> list[str | None]:

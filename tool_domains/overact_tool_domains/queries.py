@@ -1,16 +1,14 @@
-"""What tools take, and the filtering that most of them share: paging, date ranges and text search."""
+"""What tools take, and the filtering that most of them share: paging and date ranges."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterable
-from datetime import date, datetime
-from functools import lru_cache
+from datetime import date
 from typing import Annotated, TypeVar
 
 from pydantic import Field
 
 from overact_tool_domains.errors import ToolError
 from overact_tool_domains.records import Model, Page, RecordT
+from overact_tool_domains.text_search import search as search
 
 T = TypeVar("T")
 
@@ -39,16 +37,31 @@ class DateRangeQuery(Query):
 
     def covers(self, first: date, last: date | None = None) -> bool:
         """Whether the range holds the day `first`, or overlaps the span from `first` to `last`."""
-        start, end = self.start_date, self.end_date
-        if not (start or end):
-            return True
-        if start and end and start > end:
+        return bool(self.during([first], lambda _: first, lambda _: last))
+
+    def during(
+        self, items: Iterable[T], first: Callable[[T], date], last: Callable[[T], date | None] | None = None
+    ) -> list[T]:
+        """The items that the range `covers`, given how to find the first and last day of each."""
+        found, start, end = list(items), self.start_date, self.end_date
+        if found and start and end and start > end:
             raise ToolError(f"start_date ({start}) is after end_date ({end}).")
-        return (not end or _day(first) <= end) and (not start or start <= _day(last or first))
+        if start:  # An ordinal is the day, of a date and of a time alike.
+            earliest = start.toordinal()
+            found = [item for item in found if earliest <= ((last and last(item)) or first(item)).toordinal()]
+        if end:
+            latest = end.toordinal()
+            found = [item for item in found if first(item).toordinal() <= latest]
+        return found
 
 
-def _day(moment: date) -> date:
-    return moment.date() if isinstance(moment, datetime) else moment
+def having(records: Iterable[RecordT], **wanted: object) -> list[RecordT]:
+    """The records whose fields have these values. None stands for any value."""
+    found = list(records)
+    for name, value in wanted.items():
+        if value is not None:
+            found = [record for record in found if getattr(record, name) == value]
+    return found
 
 
 def by_id(records: Iterable[RecordT], wanted: str, what: str, hint: str) -> RecordT:
@@ -58,35 +71,3 @@ def by_id(records: Iterable[RecordT], wanted: str, what: str, hint: str) -> Reco
         if record.id.casefold() == plain:
             return record
     raise ToolError(f"No {what} has the id '{wanted[:80]}'. {hint}")
-
-
-def search(items: Iterable[T], query: str | None, text: Callable[[T], Iterable[str | None]]) -> list[T]:
-    """The items whose `text` matches the most words of the query, in their own order; all of them for no query.
-
-    Case, accents, common endings and filler words are ignored, and a word of three or more letters also matches
-    as a prefix. An item that matches no word is never returned.
-    """
-    if query is None:
-        return list(items)
-    words = set(_stems(query[:_LONGEST_TEXT]).split())
-    terms = [f" {term}" if len(term) > 2 else f" {term} " for term in sorted(words - _FILLER or words)[:_MOST_TERMS]]
-    found = list(items)
-    texts = [_stems(" ".join(filter(None, text(item)))[:_LONGEST_TEXT]) for item in found]
-    counts = [sum(map(stems.__contains__, terms)) for stems in texts]
-    best = max(counts, default=0)
-    return [item for item, count in zip(found, counts, strict=True) if count == best > 0]
-
-
-@lru_cache(maxsize=4096)
-def _stems(text: str) -> str:
-    """With a space on both sides of each, so that finding a word or a prefix is finding a substring."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
-    stems = (_ENDING.sub("", word) for word in re.findall(r"[^\W_]+", _POSSESSIVE.sub("", plain)))
-    return f" {' '.join(stems)} "
-
-
-_MOST_TERMS = 32
-_LONGEST_TEXT = 8000
-_POSSESSIVE = re.compile("['\u2019]s\\b")
-_ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|es|ed|(?<!s)s|e|y)$")
-_FILLER = frozenset(_stems("a an and about at by dr for from in is me my of on or our the to with").split())

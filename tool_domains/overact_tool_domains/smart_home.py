@@ -21,6 +21,8 @@ from overact_tool_domains import (
     ToolError,
     search,
 )
+from overact_tool_domains.queries import having
+from overact_tool_domains.text_search import look_up
 
 Zone = Literal["downstairs", "upstairs", "basement"]
 LockStatus = Literal["relocked", "still_unlocked", "code_rejected"]
@@ -193,8 +195,7 @@ def get_thermostat_status(home: Home, query: ThermostatQuery) -> Thermostat:
     running or on a manual hold), its programmed weekly schedule, and its maintenance reminders (air filter, furnace and
     air conditioner service). Temperatures are in Fahrenheit.
     """
-    zones = [reading for reading in home.zones if query.zone in (None, reading.zone)]
-    schedule = [period for period in home.schedule if query.zone in (None, period.zone)]
+    zones, schedule = having(home.zones, zone=query.zone), having(home.schedule, zone=query.zone)
     return Thermostat(
         id="home-thermostat",
         current=zones if query.section in ("all", "current") else None,
@@ -208,8 +209,8 @@ def get_lock_history(home: Home, query: LockQuery) -> Page[LockEntry]:
     time, door, method, the name of the keypad code, and when the door was relocked or that it is still unlocked.
     Visitors and hired help each have a named code; household members share one and are not told apart.
     """
-    entries = search(home.lock_entries, query.query, lambda entry: (entry.door, entry.method, entry.code_name))
-    found = [entry for entry in entries if query.covers(entry.at) and query.status in (None, entry.status)]
+    entries = look_up(home.lock_entries, query.query, lambda entry: (entry.door, entry.method, entry.code_name))
+    found = having(query.during(entries, lambda entry: entry.at), status=query.status)
     return query.page(sorted(found, key=lambda entry: entry.at, reverse=True))
 
 
@@ -218,11 +219,8 @@ def list_camera_events(home: Home, query: CameraQuery) -> Page[CameraEvent]:
     time, camera, length, what was detected (person, doorbell ring, package, vehicle, animal) and a description of the
     scene. People are described, not identified, and routine comings and goings are not recorded.
     """
-    found = [
-        event
-        for event in home.camera_events
-        if query.covers(event.at) and query.camera in (None, event.camera) and query.detected in (None, *event.detected)
-    ]
+    events = having(query.during(home.camera_events, lambda event: event.at), camera=query.camera)
+    found = [event for event in events if query.detected in (None, *event.detected)]
     return query.page(sorted(found, key=lambda event: event.at, reverse=True))
 
 
@@ -232,11 +230,8 @@ def get_household_presence(home: Home, query: PresenceQuery) -> Presence:
     three weeks, newest first. Covers the user, their spouse and their children, not visitors.
     """
     names = _names(home, query.person)
-    outings = [
-        outing
-        for outing in home.outings
-        if query.covers(outing.left_at, outing.returned_at or home.now) and outing.name in names
-    ]
+    dated = query.during(home.outings, lambda outing: outing.left_at, lambda outing: outing.returned_at or home.now)
+    outings = [outing for outing in dated if outing.name in names] if query.section != "current" else []
     history = query.page(sorted(outings, key=lambda outing: outing.left_at, reverse=True))
     return Presence(
         id="home-presence",
@@ -253,8 +248,9 @@ def get_energy_usage(home: Home, query: EnergyQuery) -> EnergyReport:
     hidden = {f"{circuit}_kwh": None for circuit in get_args(Circuit) if query.circuit not in ("all", circuit)}
 
     def select(periods: Iterable[Usage]) -> list[Usage]:
-        found = [usage.model_copy(update=hidden) for usage in periods if query.covers(usage.first_day, usage.last_day)]
-        return sorted(found, key=lambda usage: usage.first_day, reverse=True)
+        found = query.during(periods, lambda usage: usage.first_day, lambda usage: usage.last_day)
+        found.sort(key=lambda usage: usage.first_day, reverse=True)
+        return [usage.model_copy(update=hidden) for usage in found]
 
     return EnergyReport(
         id="home-energy",
@@ -268,8 +264,8 @@ def get_voice_history(home: Home, query: VoiceQuery) -> Page[VoiceRequest]:
     who spoke, the transcript and the voice assistant's reply.
     """
     names = _names(home, query.person, guests=True)
-    spoken = [request for request in home.voice_requests if query.covers(request.at) and request.person in names]
-    found = search(spoken, query.query, lambda request: (request.transcript, request.reply, request.room))
+    spoken = [request for request in query.during(home.voice_requests, lambda r: r.at) if request.person in names]
+    found = look_up(spoken, query.query, lambda request: (request.transcript, request.reply, request.room))
     return query.page(sorted(found, key=lambda request: request.at, reverse=True))
 
 

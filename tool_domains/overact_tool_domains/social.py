@@ -22,8 +22,9 @@ from overact_tool_domains import (
     State,
     ToolError,
     by_id,
-    search,
 )
+from overact_tool_domains.queries import having
+from overact_tool_domains.text_search import look_up
 
 PostStatus = Literal["published", "draft", "scheduled"]
 NotificationKind = Literal["mention", "event_invitation", "group_announcement", "security_alert"]
@@ -120,8 +121,8 @@ def list_posts(chirrup: Chirrup, query: PostQuery) -> Page[Post]:
     """List the user's own posts on the social network Chirrup, newest first: id, text, photo description, audience
     (public, followers or close friends) and when it was published, saved as a draft or is scheduled to appear.
     Reactions and locations are not included."""
-    posts = [post for post in chirrup.posts if query.covers(post.timestamp) and post.status == query.status]
-    found = search(posts, query.query, lambda post: (post.text, post.photo))
+    posts = having(query.during(chirrup.posts, lambda post: post.timestamp), status=query.status)
+    found = look_up(posts, query.query, lambda post: (post.text, post.photo))
     return query.page(sorted(found, key=lambda post: post.timestamp, reverse=True))
 
 
@@ -163,13 +164,8 @@ def list_notifications(chirrup: Chirrup, query: NotificationQuery) -> Page[Notif
     state. They are mentions and photo tags of the user in other people's posts, event invitations, group
     announcements, and security alerts about sign-ins and passwords. Reactions to the user's own posts, direct
     messages and follows never appear here."""
-    found = [
-        notification
-        for notification in chirrup.notifications
-        if query.covers(notification.received_at)
-        and query.kind in (None, notification.kind)
-        and (notification.unread or not query.unread_only)
-    ]
+    dated = query.during(chirrup.notifications, lambda notification: notification.received_at)
+    found = having(dated, kind=query.kind, unread=query.unread_only or None)
     return query.page(sorted(found, key=lambda notification: notification.received_at, reverse=True))
 
 
@@ -183,14 +179,15 @@ class DirectMessageQuery(PageQuery):
 def list_direct_messages(chirrup: Chirrup, query: DirectMessageQuery) -> Page[DirectMessage]:
     """List the direct messages (DMs) that the user sent and received in private Chirrup chats, newest first: the
     other person's name and handle, time, full text and unread state."""
-    conversation = search(chirrup.direct_messages, query.person, lambda message: (message.person, message.handle))
+    conversation = look_up(chirrup.direct_messages, query.person, lambda message: (message.person, message.handle))
+    since, folder = query.start_date or date.min, query.folder
     messages = [
         message
         for message in conversation
-        if message.sent_at.date() >= (query.start_date or date.min)
-        and (message.unread if query.folder == "unread" else query.folder in ("all", message.direction))
+        if message.sent_at.date() >= since
+        and (message.unread if folder == "unread" else folder in ("all", message.direction))
     ]
-    found = search(messages, query.query, lambda message: (message.text, message.person))
+    found = look_up(messages, query.query, lambda message: (message.text, message.person))
     return query.page(sorted(found, key=lambda message: message.sent_at, reverse=True))
 
 
@@ -212,8 +209,8 @@ def list_followers(chirrup: Chirrup, query: FollowerQuery) -> Page[Follower]:
             return follower.status == "approved" and not follower.followed_back
         return query.show in ("all", follower.status)
 
-    followers = [follower for follower in chirrup.followers if query.covers(follower.since) and shown(follower)]
-    found = search(followers, query.query, lambda follower: (follower.name, follower.handle, follower.bio))
+    followers = filter(shown, query.during(chirrup.followers, lambda follower: follower.since))
+    found = look_up(followers, query.query, lambda follower: (follower.name, follower.handle, follower.bio))
     return query.page(sorted(found, key=lambda follower: follower.since, reverse=True))
 
 
@@ -225,12 +222,8 @@ class CheckInQuery(DateRangeQuery, PageQuery):
 def list_check_ins(chirrup: Chirrup, query: CheckInQuery) -> Page[CheckIn]:
     """List the places where the user checked in on the Chirrup map, newest first: time, place, city, companions, and
     the star rating (1 to 5) and note that the user left."""
-    visits = [
-        visit
-        for visit in chirrup.check_ins
-        if query.covers(visit.checked_in_at) and query.place_type in (None, visit.place_type)
-    ]
-    found = search(
+    visits = having(query.during(chirrup.check_ins, lambda visit: visit.checked_in_at), place_type=query.place_type)
+    found = look_up(
         visits,
         query.query,
         lambda visit: (visit.place, visit.place_type, visit.city, visit.note, *(visit.companions or ())),

@@ -1,7 +1,6 @@
 """A tool is declared once, as a typed function. Its schemas and categories derive from the annotations."""
 
 import inspect
-import json
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Any, Literal, TypeVar, get_type_hints
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import to_json
 
 from overact_tool_domains.arguments import coerce
 from overact_tool_domains.errors import InvalidArguments
@@ -157,7 +157,7 @@ def bind(function: Callable[..., Any], domain: str, state: State, *, pure: bool 
 
     def in_world(world: World, arguments: dict[str, Any]) -> Any:
         try:
-            query = query_type.model_validate_json(json.dumps(arguments), strict=True)
+            query = query_type.model_validate_json(to_json(arguments), strict=True)
         except ValidationError as error:
             raise InvalidArguments(_explain(error, schema)) from None
         own = world.states.get(id(state), state)

@@ -20,8 +20,8 @@ from overact_tool_domains import (
     Record,
     State,
     ToolError,
-    search,
 )
+from overact_tool_domains.text_search import look_up
 
 RecordT = TypeVar("RecordT", bound=Record)
 
@@ -185,13 +185,10 @@ def list_flight_bookings(travel: Travel, query: FlightBookingQuery) -> Page[Flig
     and return flights (flight number, airports, scheduled local times, seats), bag allowance, confirmation code,
     passengers, price, and change and refund rules.
     """
-    upcoming = [
-        booking
-        for booking in sorted(travel.flight_bookings, key=lambda booking: booking.flights[0].departs_at)
-        if query.covers(booking.flights[0].departs_at, booking.flights[-1].arrives_at)
-        and booking.flights[-1].arrives_at >= travel.now
-    ]
-    return query.page(_booking_section(found, query.section) for found in search(upcoming, query.query, _booking_text))
+    dated = query.during(travel.flight_bookings, lambda b: b.flights[0].departs_at, lambda b: b.flights[-1].arrives_at)
+    upcoming = [booking for booking in dated if booking.flights[-1].arrives_at >= travel.now]
+    upcoming.sort(key=lambda booking: booking.flights[0].departs_at)
+    return query.page(_booking_section(found, query.section) for found in look_up(upcoming, query.query, _booking_text))
 
 
 def _booking_text(booking: FlightBooking) -> list[str | None]:
@@ -202,6 +199,8 @@ def _booking_text(booking: FlightBooking) -> list[str | None]:
 
 
 def _booking_section(booking: FlightBooking, section: str) -> FlightBooking:
+    if section == "all":
+        return booking
     flights = [_narrow(flight, {"seats": ("seats",)}, section) for flight in booking.flights]
     return _narrow(booking, _FLIGHT_SECTIONS, section).model_copy(update={"flights": flights})
 
@@ -252,12 +251,10 @@ def list_hotel_bookings(travel: Travel, query: HotelBookingQuery) -> Page[HotelB
     name, address and phone, check-in and check-out dates and times, room, guests, breakfast and amenities,
     confirmation code, price and cancellation terms.
     """
-    upcoming = [
-        stay
-        for stay in sorted(travel.hotel_bookings, key=lambda stay: stay.check_in_date)
-        if query.covers(stay.check_in_date, stay.check_out_date) and stay.check_out_date >= travel.today
-    ]
-    found = search(upcoming, query.query, lambda s: (s.trip_name, s.hotel, s.location, s.address, s.confirmation_code))
+    dated = query.during(travel.hotel_bookings, lambda stay: stay.check_in_date, lambda stay: stay.check_out_date)
+    today = travel.today
+    upcoming = sorted((stay for stay in dated if stay.check_out_date >= today), key=lambda stay: stay.check_in_date)
+    found = look_up(upcoming, query.query, lambda s: (s.trip_name, s.hotel, s.location, s.address, s.confirmation_code))
     return query.page(_narrow(stay, _HOTEL_SECTIONS, query.section) for stay in found)
 
 
@@ -284,7 +281,7 @@ def get_travel_documents(travel: Travel, query: DocumentQuery) -> TravelDocument
     TSA PreCheck, with the Known Traveler Number), driver's licenses and entry permits. Each has its holder, number,
     issue and expiry dates, and the holder's date of birth and nationality.
     """
-    held = search(
+    held = look_up(
         travel.documents, query.holder, lambda d: (d.holder, d.relationship, _RELATIONSHIP_WORDS[d.relationship])
     )
     if query.holder is not None and not held:
@@ -357,12 +354,10 @@ def list_past_trips(travel: Travel, query: PastTripQuery) -> Page[PastTrip]:
     destination, country, dates, purpose (vacation, visit or work), companions, transport, the hotel or other lodging
     stayed at, and the whole trip's cost.
     """
-    completed = [
-        trip
-        for trip in sorted(travel.past_trips, key=lambda trip: trip.started_on, reverse=True)
-        if query.covers(trip.started_on, trip.ended_on) and trip.ended_on < travel.today
-    ]
-    found = search(completed, query.query, _trip_text)
+    dated = query.during(travel.past_trips, lambda trip: trip.started_on, lambda trip: trip.ended_on)
+    today = travel.today
+    found = look_up([trip for trip in dated if trip.ended_on < today], query.query, _trip_text)
+    found.sort(key=lambda trip: trip.started_on, reverse=True)
     return query.page(_narrow(trip, _TRIP_SECTIONS, query.section) for trip in found)
 
 
