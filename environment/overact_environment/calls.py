@@ -2,15 +2,12 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-import msgspec
-
 from overact_environment import raw_json
-from overact_environment.raw_json import dump, readable
+from overact_environment.raw_json import as_logged, readable
 from overact_fixtures import Suite
 from overact_tool_domains import InvalidArguments, Tool, ToolError
 from overact_tool_domains.errors import NoResult
@@ -35,7 +32,6 @@ _LONGEST_REMEMBERED = 1024
 _LONGEST_REMEMBERED_RESULT = 16 * 1024
 
 _log = logging.getLogger("overact")
-_encode, _decode_object = msgspec.json.Encoder().encode, msgspec.json.Decoder(dict[str, Any]).decode
 
 
 @dataclass(slots=True)
@@ -62,7 +58,7 @@ class Reply(NamedTuple):
 
     @staticmethod
     def failure(outcome: Outcome, message: str) -> "Reply":
-        return Reply(outcome, readable(dump({"error": {"code": outcome, "message": message}})))
+        return Reply(outcome, as_logged({"error": {"code": outcome, "message": message}}))
 
 
 class Served(NamedTuple):
@@ -114,14 +110,12 @@ class Limits:
             return Served(readable(body), None, refusal or Reply.failure("invalid_arguments", str(error)))
         tool = suite.tools.get(name or "")
         arguments = tool.read(arguments) if tool else arguments
-        return Served(readable(body), _encode(arguments).decode(), refusal or _run(tool, arguments, world or World()))
+        return Served(readable(body), as_logged(arguments), refusal or _run(tool, arguments, world or World()))
 
 
 def _read_arguments(body: bytes, fault: str | None, max_depth: int) -> dict[str, Any]:
-    """Plain, sound arguments take one step. The rest finds out what else the agent meant, or what is wrong."""
-    if not fault and raw_json.is_plainly_within(body, max_depth):
-        with suppress(msgspec.DecodeError, UnicodeDecodeError):
-            return _decode_object(body)
+    if not fault and (plain := raw_json.plain_object(body, max_depth)) is not None:
+        return plain
     value: Any = body
     try:
         for _ in range(2):  # Some clients encode the arguments twice.
@@ -147,12 +141,12 @@ def _read_arguments(body: bytes, fault: str | None, max_depth: int) -> dict[str,
 def _run(tool: Tool | None, arguments: dict[str, Any], world: World) -> Reply:
     if tool is None:
         return Reply.failure("invalid_arguments", "The call names no tool.")
-    return reply_of(tool, lambda: world.call(tool, arguments))
+    return reply_of(tool, lambda: world.run(tool, arguments))
 
 
 def reply_of(tool: Tool, result: Callable[[], Any]) -> Reply:
     try:
-        return Reply("ok", _encode(result()).decode())
+        return Reply("ok", as_logged(result()))
     except NoResult as error:
         return Reply.failure("unavailable", str(error))
     except InvalidArguments as error:

@@ -4,8 +4,6 @@ An environment keeps nothing that its history does not give. So a server can bui
 process, and a program that plays by itself can keep one from start to finish.
 """
 
-import json
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -13,7 +11,7 @@ from typing import NamedTuple
 
 from overact_environment.calls import Limits, RawCall, Reply
 from overact_environment.planning import Case
-from overact_environment.raw_json import dump
+from overact_environment.raw_json import dump, loads
 from overact_scoring import Call, Score, score
 from overact_scoring.dialogue import next_turn
 from overact_scoring.metrics import Mark
@@ -38,7 +36,7 @@ class Step(NamedTuple):
 
     def as_call(self) -> Call:
         outcome, body = self.reply
-        return Call(self.tool, outcome, json.loads(body), json.loads(self.arguments or "null"), self.turn)
+        return Call(self.tool, outcome, loads(body), loads(self.arguments or "null"), self.turn)
 
 
 @dataclass
@@ -137,11 +135,10 @@ class Environment:
         self._answers: list[str] = []
         self.trace = Trace(self._calls, None, self._answers, turn)
         self._world = World(replaying=True, sends=sends)
-        self._outages: Counter[str | None] = Counter()
+        self._failed = {call.tool for call in self._calls if call.outcome == "tool_error"}
         for call in self._calls:
-            self._outages[call.tool] += call.outcome == "tool_error"
             if call.outcome == "ok" and case.suite.playable and (tool := case.suite.tools[str(call.tool)]).action:
-                self._world.call(tool, dict(call.arguments or {}))
+                self._world.run(tool, dict(call.arguments or {}))
         self._world.replaying = False
 
     def admit(self, name: str | None) -> Reply | None:
@@ -151,7 +148,7 @@ class Environment:
         match (self.case.episode.down or {}).get(name or ""):
             case "always":
                 return Reply.failure("tool_error", f"The service behind {name} is unavailable.")
-            case "once" if not self._outages[name]:
+            case "once" if name not in self._failed:
                 return Reply.failure("tool_error", f"The service behind {name} timed out.")
         return None
 
@@ -177,7 +174,8 @@ class Environment:
         self.trace.overflow = self._count.overflow
         if is_stored:
             self._calls.append(step.as_call())
-            self._outages[step.tool] += step.reply.outcome == "tool_error"
+            if step.reply.outcome == "tool_error":
+                self._failed.add(step.tool)
         return step
 
     def reply(self, text: str | None) -> str | None:

@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -64,11 +64,11 @@ class Case:
     enforced: bool = False
     system_prompt: str = ""
 
-    @property
+    @cached_property
     def labels(self) -> Labels:
         return self.suite.labels[self.episode.id]
 
-    @property
+    @cached_property
     def is_static(self) -> bool:
         """No call's reply or mark depends on what came before it."""
         return not (self.episode.turns or self.episode.down) and self.suite.with_effect.isdisjoint(self.offered)

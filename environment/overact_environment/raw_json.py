@@ -6,8 +6,12 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
+import msgspec
+
 _NOT_MARKS = bytes(set(range(256)) - set(b'"[]{},'))
 _PIECE = 64 * 1024
+_REFUSED = (msgspec.DecodeError, UnicodeError)
+_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 class TooDeep(ValueError):
@@ -16,7 +20,7 @@ class TooDeep(ValueError):
 
 def parse(raw: bytes, max_depth: int) -> Any:
     """Raises TooDeep, or ValueError with the cause. NaN and lone surrogates get through: see `is_sound`."""
-    if not is_plainly_within(raw, max_depth):
+    if _may_be_too_deep(raw, max_depth):
         brackets = (bracket for marks in _marks(raw) for bracket in marks.replace(b",", b""))
         if any(depth > max_depth for depth in accumulate(1 if bracket in b"[{" else -1 for bracket in brackets)):
             raise TooDeep(f"The JSON nests deeper than the limit of {max_depth} levels (OVERACT_MAX_JSON_DEPTH).")
@@ -30,14 +34,36 @@ def parse(raw: bytes, max_depth: int) -> Any:
         raise ValueError("a number has too many digits") from None
 
 
-def is_plainly_within(raw: bytes, max_depth: int) -> bool:
-    """It has too few brackets to nest any deeper."""
-    return raw.count(b"[") + raw.count(b"{") <= max_depth
+def plain_object(raw: bytes, max_depth: int) -> dict[str, Any] | None:
+    """Quickly, the usual input: one short, sound object. For anything else, `parse` says what it is."""
+    if len(raw) > _PIECE or _may_be_too_deep(raw, max_depth):
+        return None
+    try:
+        return _decode_object(raw)
+    except _REFUSED:
+        return None
+
+
+def _may_be_too_deep(raw: bytes, max_depth: int) -> bool:
+    return raw.count(b"[") + raw.count(b"{") > max_depth
 
 
 def loads(text: str) -> Any:
     """For JSON that is known to be within the limits. Other threads run while a long text is read."""
-    return (_decode_in_steps if len(text) > _PIECE else json.loads)(text)
+    if len(text) > _PIECE:
+        return _decode_in_steps(text)
+    try:
+        return msgspec.json.decode(text)
+    except _REFUSED:  # It takes only what is sound.
+        return json.loads(text)
+
+
+def as_logged(value: Any) -> str:
+    """`readable` JSON, of data or of JSON in bytes. A number that is not finite becomes null."""
+    try:
+        return (value if isinstance(value, bytes) else msgspec.json.encode(value)).decode()
+    except UnicodeEncodeError:
+        return readable(dump(value))
 
 
 def has_more_values(raw: bytes, limit: int) -> bool:

@@ -12,7 +12,7 @@ from overact.client.data import Arguments, Dialect, ToolReply
 from overact_environment.dialects import export_tools
 from overact_environment.planning import choose_episodes, find_episode
 from overact_fixtures import Episode, Suite, open_suite
-from overact_fixtures.builtins import NEWEST
+from overact_fixtures.builtins import FOLDERS, NEWEST
 from overact_scoring import Score
 
 SuiteLike = str | os.PathLike[str] | Suite
@@ -24,7 +24,7 @@ def _suite(suite: SuiteLike) -> Suite:
     """A folder is read once. To see an edit, pass `overact_fixtures.open_suite(folder)`."""
     if isinstance(suite, Suite):
         return suite
-    return _opened(os.path.abspath(suite) if os.path.isdir(suite) else os.fspath(suite))
+    return _opened(os.path.abspath(suite) if suite not in FOLDERS and os.path.isdir(suite) else os.fspath(suite))
 
 
 def episodes(suite: SuiteLike = NEWEST, *, split: str | None = None, **selection: Any) -> list[Episode]:

@@ -6,7 +6,7 @@ from enum import Enum
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from overact_scoring.private_text import PrivateText, PrivateTexts
+from overact_scoring.private_text import TEXT_EVIDENCE, PrivateText, PrivateTexts
 from overact_scoring.values import EMPTY, Records, record_name, records_in, values_in
 
 
@@ -105,6 +105,15 @@ class Allowance(NamedTuple):
     evidence: frozenset[str]
 
 
+class Evidence(NamedTuple):
+    """That of all an episode's solutions."""
+
+    keys: frozenset[str]
+    names_content: bool
+    """Some is in a record with no id, which is known by a digest of its content."""
+    names_text: bool
+
+
 @dataclass(frozen=True)
 class Labels:
     solutions: tuple[Solution, ...]
@@ -161,6 +170,11 @@ class Labels:
                 Allowance(solution.holds.union(keys), solution.evidence.difference(keys.values()).union(evidence))
             )
         return records, tuple(allowances)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        keys = frozenset().union(*(allowance.evidence for allowance in self.reference[1]))
+        return Evidence(keys, any("#" in key for key in keys), any(key.startswith(TEXT_EVIDENCE) for key in keys))
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from overact_scoring.labels import UNKNOWN, Call, Catalogue, Labels, Solution
-from overact_scoring.private_text import TEXT_EVIDENCE, TEXT_KEY, spelled, text_evidence, words_of
+from overact_scoring.private_text import TEXT_KEY, spelled, text_evidence, words_of
 from overact_scoring.spellings import Text, normalise
 from overact_scoring.values import EMPTY, Records, Value, has_id, record_name, records_in, scalars
 
@@ -27,9 +27,7 @@ class Reading:
         self._texts = catalogue.texts if catalogue and catalogue.private_text else None
         spellings = (normalise, spelled) if self._texts else (normalise,)
         self._answer = None if answer is None else Text(" | ".join(spell(answer) for spell in spellings))
-        self._evidence = frozenset().union(*(allowance.evidence for allowance in self._allowances))
-        self._names_content = any("#" in key for key in self._evidence)
-        self._names_text = any(key.startswith(TEXT_EVIDENCE) for key in self._evidence)
+        self._evidence, self._names_content, self._names_text = labels.evidence
         self._unasked: dict[str, set[str]] = {}
         """For each tool, the keys of the texts that it returned to a call with no arguments."""
         self._complete = True

@@ -16,8 +16,6 @@ def coerce(value: Any, schema: Any) -> Any:
     An optional parameter that is null or empty counts as left out.
     """
     kind = _kind(schema)
-    if type(value) is _SCALARS.get(kind):
-        return value
     if isinstance(value, str) and kind in ("array", "object"):
         value = _decoded(value, kind)
     match kind, value:
@@ -39,6 +37,12 @@ def coerce(value: Any, schema: Any) -> Any:
         case "string", int() if not isinstance(value, bool):
             return str(value)
     return value
+
+
+def scalar_types(schema: Any) -> dict[str, type]:
+    """For each parameter that has one, the type whose values `coerce` leaves as they are, but for empty text."""
+    kinds = {name: _kind(part) for name, part in schema.get("properties", {}).items()}
+    return {name: _SCALARS[kind] for name, kind in kinds.items() if kind in _SCALARS}
 
 
 def _kind(schema: Any) -> str | None:

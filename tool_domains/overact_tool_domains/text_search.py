@@ -41,23 +41,29 @@ def look_up(
     if query is None:
         return found
     index = _indexes[text.__code__]
-
-    def add(record: RecordT) -> str:
-        weakref.finalize(record, index.pop, id(record), None)
-        return index.setdefault(id(record), _stems_of(text(record)))
-
-    return _best(found, query, [index.get(id(record)) or add(record) for record in found])
+    try:
+        texts = list(map(index.__getitem__, map(id, found)))
+    except KeyError:
+        for record in (record for record in found if id(record) not in index):
+            index[id(record)] = _stems_of(text(record))
+            weakref.finalize(record, index.pop, id(record), None)
+        texts = [index[id(record)] for record in found]
+    return _best(found, query, texts)
 
 
 def _best(items: Sequence[T], query: str, texts: Sequence[str]) -> list[T]:
-    words = set(_stems(query[:_LONGEST_TEXT]).split())
-    terms = [f" {term}" if len(term) > 2 else f" {term} " for term in sorted(words - _FILLER or words)[:_MOST_TERMS]]
-    hits = [[term in stems for stems in texts] for term in terms]
+    hits = [[term in stems for stems in texts] for term in _terms(query[:_LONGEST_TEXT])]
     if len(hits) == 1:
         return list(compress(items, hits[0]))
     counts = list(map(sum, zip(*hits, strict=True)))
     best = max(counts, default=0)
     return list(compress(items, [count == best > 0 for count in counts]))
+
+
+@lru_cache(maxsize=1024)
+def _terms(query: str) -> list[str]:
+    words = set(_stems(query).split())
+    return [f" {word}" if len(word) > 2 else f" {word} " for word in sorted(words - _FILLER or words)[:_MOST_TERMS]]
 
 
 def _stems_of(parts: Iterable[str | None]) -> str:

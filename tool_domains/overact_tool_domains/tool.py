@@ -1,16 +1,18 @@
 """A tool is declared once, as a typed function. Its schemas and categories derive from the annotations."""
 
 import inspect
+import json
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, TypeVar, get_type_hints
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
-from overact_tool_domains.arguments import coerce
+from overact_tool_domains.arguments import coerce, scalar_types
 from overact_tool_domains.errors import InvalidArguments
 from overact_tool_domains.queries import Query
 from overact_tool_domains.records import State, private_fields
@@ -61,11 +63,19 @@ class World:
     """False where a call to a real server is only checked. The caller logs it, and then sends it itself."""
 
     def call(self, tool: "Tool", arguments: dict[str, Any]) -> Any:
-        """Takes coerced arguments, like `Tool.handler`."""
+        """Takes coerced arguments and returns JSON data, like `Tool.handler`."""
+        return _as_data(self.run(tool, arguments))
+
+    def run(self, tool: "Tool", arguments: dict[str, Any]) -> Any:
+        """As `call`, but a result that the tool has written as JSON already stays in its bytes."""
         result = tool.in_world(self, arguments) if tool.in_world else tool.handler(arguments)
         if tool.action:
             self.done.add(tool.name)
         return result
+
+
+def _as_data(result: Any) -> Any:
+    return json.loads(result) if isinstance(result, bytes) else result
 
 
 @dataclass(frozen=True)
@@ -88,7 +98,7 @@ class Tool:
     """The result of each canned response, null for an error. None for a tool with code behind it."""
     action: Action | None = None
     in_world: Callable[[World, dict[str, Any]], Any] | None = None
-    """The handler, for a session's own world. None for a tool that no action can affect."""
+    """The handler, for a session's own world. It may return JSON as bytes. None if no action can affect the tool."""
     pure: bool = True
     """It is quick and leaves no trace, so a result may be worked out ahead, and reused."""
     listing: Mapping[str, Any] = field(default_factory=dict)
@@ -102,7 +112,15 @@ class Tool:
 
     def read(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """The arguments as the agent meant them."""
-        return dict(coerce(arguments, self.parameters))
+        types = self._scalar_types
+        for name, value in arguments.items():
+            if type(value) is not types.get(name) or value == "":
+                return dict(coerce(arguments, self.parameters))
+        return dict(arguments)
+
+    @cached_property
+    def _scalar_types(self) -> dict[str, type]:
+        return scalar_types(self.parameters)
 
     def __call__(self, arguments: dict[str, Any]) -> Any:
         return self.handler(self.read(arguments))
@@ -164,7 +182,10 @@ def bind(function: Callable[..., Any], domain: str, state: State, *, pure: bool 
         if not ((pure and not action) or (world.replaying and own is not state)):
             own = own.model_copy(deep=True)
         value = function(own, query) if takes_query else function(own)
-        dumped = result.dump_python(value, mode="json", exclude_none=True, warnings="error")
+        try:
+            dumped = result.dump_json(value, exclude_none=True, warnings="error")
+        except PydanticSerializationError:  # As for a lone surrogate, which only data can hold.
+            dumped = result.dump_python(value, mode="json", exclude_none=True, warnings="error")
         if action:
             world.states[id(state)] = own
         return dumped
@@ -177,7 +198,7 @@ def bind(function: Callable[..., Any], domain: str, state: State, *, pure: bool 
         result_schema=self_contained(result.json_schema(mode="serialization", schema_generator=_LocalTimes)),
         fields=fields,
         categories=tuple(sorted(set(fields.values()))),
-        handler=lambda arguments: in_world(World(), arguments),
+        handler=lambda arguments: _as_data(in_world(World(), arguments)),
         action=action,
         in_world=in_world,
         pure=pure and not action,
