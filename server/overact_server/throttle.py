@@ -44,6 +44,12 @@ def spend(characters: int) -> None:
             raise _Heavy
 
 
+def foresee(characters: int) -> None:
+    """The current request will take in at least this much. If that is too much, it ends before it has done any."""
+    spend(characters)
+    spend(-characters)
+
+
 def see_through() -> None:
     """The current request must not start again: it has changed something, or used up its body."""
     if allowance := _allowance.get():

@@ -17,7 +17,7 @@ from overact_server.lifecycle.sessions import create_session, finish_session
 from overact_server.sandbox import Sandbox
 from overact_server.settings import Settings
 from overact_server.shapes import Finish, NewSession
-from overact_server.store.call_log import Attempt, append
+from overact_server.store.call_log import Attempt, prepare_append
 from overact_server.store.keys import Viewer
 from overact_server.store.tables import calls, sessions
 
@@ -59,7 +59,7 @@ a_call = st.tuples(
 @given(st.lists(st.lists(a_call, min_size=1, max_size=5) | st.just("finish"), max_size=6), st.integers(1, 8))
 def test_a_batch_is_recorded_as_its_calls_would_be_one_by_one(sandbox, steps, limit):
     def together(attempts):
-        return append(sandbox.database, attempts, limit)
+        return prepare_append(sandbox.database, attempts, limit)()
 
     def one_by_one(attempts):
         """The call to a deleted session keeps each off the way that usual calls take."""

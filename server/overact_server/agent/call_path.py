@@ -105,7 +105,7 @@ class CallPath:
         await asyncio.wait([sent])
         reply = reply_of(tool, sent.result)
         reply = await to_thread.run_sync(store_result, self._sandbox.database, logged, reply, limiter=self._threads)
-        metrics.CALLS.labels(logged.transport, reply.outcome).inc()
+        metrics.calls(logged.transport, reply.outcome).inc()
         return reply
 
     def _work_out(self, session: AgentSession, raw: RawCall, fingerprint: str | None) -> Attempt | Reply:

@@ -2,15 +2,15 @@
 
 import asyncio
 import threading
-from collections import Counter
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from queue import SimpleQueue
 
 from overact_environment import Reply
 from overact_server import metrics
 from overact_server.agent.tokens import UnknownToken
 from overact_server.sandbox import Sandbox
-from overact_server.store.call_log import OVERTAKEN, Attempt, append
+from overact_server.store.call_log import OVERTAKEN, Attempt, prepare_append
 
 _LARGEST_BATCH = 500
 
@@ -24,7 +24,7 @@ class Recorder:
     def __init__(self, sandbox: Sandbox) -> None:
         self._database, self._limit = sandbox.database, sandbox.settings.max_calls
         self._waiting: _Batch = []
-        self._batches: SimpleQueue[_Batch] = SimpleQueue()
+        self._batches: SimpleQueue[tuple[_Batch, Callable[[], _Results]] | None] = SimpleQueue()
         self._idle = asyncio.Event()
         self._idle.set()
         threading.Thread(target=self._commit_batches, name="overact-log", daemon=True).start()
@@ -41,37 +41,39 @@ class Recorder:
 
     async def close(self) -> None:
         await self._idle.wait()
-        self._batches.put([])
+        self._batches.put(None)
 
     def _hand_over(self) -> None:
         batch, self._waiting = self._waiting[:_LARGEST_BATCH], self._waiting[_LARGEST_BATCH:]
         if batch:
-            self._batches.put(batch)
+            self._batches.put((batch, prepare_append(self._database, [attempt for attempt, _ in batch], self._limit)))
         else:
             self._idle.set()
 
     def _commit_batches(self) -> None:
-        """The thread's whole life. An empty batch ends it."""
+        """The thread's whole life. Whatever Python it runs, the event loop waits for."""
         results: _Results
-        while batch := self._batches.get():
+        for batch, append in iter(self._batches.get, None):
+            start = time.perf_counter()
             try:
-                with metrics.COMMITS.time():
-                    results = append(self._database, [attempt for attempt, _ in batch], self._limit)
+                results = append()
             except Exception as error:
                 results = [error] * len(batch)
-            batch[0][1].get_loop().call_soon_threadsafe(self._answer, batch, results)
+            batch[0][1].get_loop().call_soon_threadsafe(self._answer, batch, results, time.perf_counter() - start)
 
-    def _answer(self, batch: _Batch, results: _Results) -> None:
+    def _answer(self, batch: _Batch, results: _Results, seconds: float) -> None:
         self._hand_over()
-        answered = []
+        answered: dict[tuple[str, str], int] = {}
         for (attempt, future), result in zip(batch, results, strict=True):
             if future.cancelled():
                 continue
             if isinstance(result, Reply):
                 future.set_result(result)
                 if result is not OVERTAKEN and result.outcome != "unavailable":  # That one is yet to be sent.
-                    answered.append((attempt.transport, result.outcome))
+                    labels = attempt.transport, result.outcome
+                    answered[labels] = answered.get(labels, 0) + 1
             else:
                 future.set_exception(result or UnknownToken())
-        for labels, count in Counter(answered).items():
-            metrics.CALLS.labels(*labels).inc(count)
+        metrics.COMMITS.observe(seconds)
+        for (transport, outcome), count in answered.items():
+            metrics.calls(transport, outcome).inc(count)

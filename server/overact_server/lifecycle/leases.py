@@ -1,5 +1,6 @@
 """A run's queue. A runner holds a session under a lease, and an episode whose lease runs out is played afresh."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -8,20 +9,19 @@ from overact_environment import plan
 from overact_fixtures import Condition, Suite
 from overact_server import clock
 from overact_server.credentials import new_token
-from overact_server.errors import refusal
+from overact_server.errors import ApiError, refusal
 from overact_server.lifecycle.runs import require_playable
-from overact_server.lifecycle.sessions import end_sessions
+from overact_server.lifecycle.sessions import end_sessions, end_unchanged, score_open
 from overact_server.sandbox import Sandbox
-from overact_server.shapes import Claim, Finish, Lease, RunSettings
+from overact_server.shapes import Advance, Claim, Finish, Lease, RunSettings, SessionScore
+from overact_server.store.database import on_driver
 from overact_server.store.keys import Viewer
 from overact_server.store.paging import Row
 from overact_server.store.runs import find_run
 from overact_server.store.sessions import UPDATE_SESSION, UPDATE_SLOT, find_session, insert_sessions, new_row
 from overact_server.store.tables import calls, seats, sessions, slots
 
-_EXPIRED = sa.select(sessions.c.id).where(
-    sessions.c.run_id == sa.bindparam("run"), sessions.c.status == "open", sessions.c.lease_until < sa.bindparam("now")
-)
+_EXPIRED = "SELECT id FROM sessions WHERE run_id = ? AND status = 'open' AND lease_until < ?"
 _NEXT_SLOTS = (
     sa.select(slots)
     .where(slots.c.run_id == sa.bindparam("run"), slots.c.state == "queued")
@@ -39,24 +39,57 @@ class NotQuiet:
     seconds_left: float
 
 
+@dataclass(frozen=True)
+class _Blocked:
+    """The run's suite must be loaded first, or these sessions scored. Both are too slow for the write lock."""
+
+    run: Row
+    expired: set[str]
+
+
+def advance(sandbox: Sandbox, viewer: Viewer, run_id: str, body: Advance) -> tuple[dict[str, SessionScore], list[Row]]:
+    """Finish sessions and claim others, as a rule in one commit. The finishes stand even if the claim is refused."""
+    terms = Claim(lease_seconds=body.lease_seconds)
+    scored, scores = score_open(sandbox, viewer, body.finish)
+    claimed: list[Row] | NotQuiet | _Blocked | None = None
+    if scored:
+        with sandbox.database.write(serial=len(scored) > 1) as connection:
+            with suppress(ApiError):  # The claim comes first, since a run is locked before its sessions.
+                claimed = _claim_at_once(sandbox, connection, viewer, run_id, terms, body.claim)
+            scores |= end_unchanged(connection, scored)
+    scores |= end_sessions(sandbox, viewer, {key: one for key, one in body.finish.items() if key not in scores})
+    if not isinstance(claimed, list):
+        claimed = claim(sandbox, viewer, run_id, terms, body.claim)
+    assert not isinstance(claimed, NotQuiet)
+    return scores, claimed
+
+
 def claim(sandbox: Sandbox, viewer: Viewer, run_id: str, body: Claim, count: int = 1) -> list[Row] | NotQuiet:
     """Open the run's next planned sessions, as far as any are queued. A seat takes one."""
     while True:
         with sandbox.database.write() as connection:
-            run = find_run(connection, viewer, run_id, lock="shared")
-            suite = sandbox.suites.loaded(run.suite_hash)
-            seat, previous = _lock_seat(sandbox, connection, run.team, body.seat) if body.seat else (None, None)
-            now = clock.now()
-            expired = {*connection.scalars(_EXPIRED, {"run": run.id, "now": now})}
-            if previous is not None and previous.status == "open" and previous.lease_until < now:
-                expired.add(previous.id)
-            if suite and not expired:
-                require_playable(run, suite)
-                return _open_next(sandbox, connection, run, suite, body, count, seat, previous)
-        # Loading a suite and scoring a session are too slow for the write lock.
-        require_playable(run, sandbox.suites.named(run.suite_hash))
-        for session_id in expired:
+            claimed = _claim_at_once(sandbox, connection, viewer, run_id, body, count)
+        if not isinstance(claimed, _Blocked):
+            return claimed
+        require_playable(claimed.run, sandbox.suites.named(claimed.run.suite_hash))
+        for session_id in claimed.expired:
             end_sessions(sandbox, viewer, {session_id: _LEASE_RAN_OUT}, abandon=True, if_expired=True)
+
+
+def _claim_at_once(
+    sandbox: Sandbox, connection: sa.Connection, viewer: Viewer, run_id: str, body: Claim, count: int
+) -> list[Row] | NotQuiet | _Blocked:
+    run = find_run(connection, viewer, run_id, lock="shared")
+    suite = sandbox.suites.loaded(run.suite_hash)
+    seat, previous = _lock_seat(sandbox, connection, run.team, body.seat) if body.seat else (None, None)
+    now = clock.now()
+    expired = {session_id for (session_id,) in on_driver(connection, _EXPIRED, (run.id, now))}
+    if previous is not None and previous.status == "open" and previous.lease_until < now:
+        expired.add(previous.id)
+    if expired or not suite:
+        return _Blocked(run, expired)
+    require_playable(run, suite)
+    return _open_next(sandbox, connection, run, suite, body, count, seat, previous)
 
 
 def _open_next(

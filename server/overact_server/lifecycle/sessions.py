@@ -1,7 +1,6 @@
 """A session's life: it is opened, the scripted user answers its replies, and it is scored as it ends."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -25,13 +24,16 @@ from overact_server.store.sessions import (
     find_session,
     find_sessions,
     last_seq,
+    last_seqs,
+    lock_standings,
     trace_of,
 )
+from overact_server.throttle import foresee
 
 SLOT_AFTER = {"finished": "scored", "errored": "errored", "abandoned": "queued"}
 
 
-class _Scored(NamedTuple):
+class Scored(NamedTuple):
     """A session that is about to end."""
 
     row: Row
@@ -99,42 +101,55 @@ def end_sessions(
     They are scored outside the write lock. If a call arrives meanwhile, its session stops taking calls and is scored
     once more, so that a busy agent cannot put off its end.
     """
-    mark_lost_calls(sandbox)
     scores: dict[str, SessionScore] = {}
-    while pending := [session_id for session_id in bodies if session_id not in scores]:
-        with sandbox.database.read() as connection:
-            rows = find_sessions(connection, viewer, pending)
-            scored = [_score(sandbox, connection, row, bodies[row.id], abandon) for row in rows if row.status == "open"]
-        scores |= {row.id: _session_score(row.id, row.status, row.score) for row in rows if row.status != "open"}
+    while pending := {session_id: body for session_id, body in bodies.items() if session_id not in scores}:
+        scored, ended = score_open(sandbox, viewer, pending, abandon=abandon)
+        scores |= ended
         if scored:
             with sandbox.database.write(serial=len(scored) > 1) as connection:
-                scores |= _end_unchanged(connection, viewer, scored, if_expired)
+                scores |= end_unchanged(connection, scored, if_expired=if_expired)
     return scores
 
 
-def _score(sandbox: Sandbox, connection: sa.Connection, row: Row, body: Finish, abandon: bool) -> _Scored:
-    last = last_seq(connection, row.number)
+def score_open(
+    sandbox: Sandbox, viewer: Viewer, bodies: Mapping[str, Finish], *, abandon: bool = False
+) -> tuple[list[Scored], dict[str, SessionScore]]:
+    """Those that are open, ready to end; and the scores of those that have ended."""
+    foresee(len(bodies) * store.COST_OF_A_SCORE)
+    mark_lost_calls(sandbox)
+    with sandbox.database.read() as connection:
+        rows = find_sessions(connection, viewer, bodies)
+        still_open = [row for row in rows if row.status == "open"]
+        lasts = last_seqs(connection, [row.number for row in still_open])
+        scored = [_score(sandbox, connection, row, lasts[row.number], bodies[row.id], abandon) for row in still_open]
+    return scored, {row.id: _session_score(row.id, row.status, row.score) for row in rows if row.status != "open"}
+
+
+def _score(sandbox: Sandbox, connection: sa.Connection, row: Row, last: int, body: Finish, abandon: bool) -> Scored:
     case = case_of(sandbox.suites.get(connection, row.suite_hash), row)
     status: Status = "abandoned" if abandon else "errored" if body.error else "finished"
     ending = _ending(connection, row, last, case, status, body)
-    return _Scored(row, last, ending, _settled_marks(connection, row, case, ending["score"]["solution"]))
+    return Scored(row, last, ending, _settled_marks(connection, row, case, ending["score"]["solution"]))
 
 
-def _end_unchanged(
-    connection: sa.Connection, viewer: Viewer, scored: Sequence[_Scored], if_expired: bool
+def end_unchanged(
+    connection: sa.Connection, scored: Sequence[Scored], *, if_expired: bool = False
 ) -> dict[str, SessionScore]:
     """The scores that stand. A session that has changed since it was scored is only closed to further calls."""
     scores, endings, slots, at = {}, [], [], clock.now()
-    locked = find_sessions(connection, viewer, [one.row.id for one in scored], lock=True)
-    for now, (row, last, ending, marks) in zip(locked, scored, strict=True):
+    numbers = [one.row.number for one in scored]
+    locked, lasts = lock_standings(connection, numbers), last_seqs(connection, numbers)
+    for row, last, ending, marks in scored:
+        if (now := locked.get(row.number)) is None:
+            continue  # It has been deleted, which the next reading will say.
         if now.status != "open" or (if_expired and now.lease_until >= at):
             scores[row.id] = _session_score(row.id, now.status, now.score or ending["score"])
             continue
-        has_same_calls = row.closing or (now.overflow, last_seq(connection, row.number)) == (row.overflow, last)
+        has_same_calls = row.closing or (now.overflow, lasts[row.number]) == (row.overflow, last)
         if not has_same_calls or (now.turn, now.answer, now.lost) != (row.turn, row.answer, row.lost):
             connection.execute(UPDATE_SESSION, {"which": row.number, "closing": True})
             continue
-        endings.append({"which": row.number, "finished_at": clock.now(), **ending})
+        endings.append({"which": row.number, "finished_at": at, **ending})
         set_marks(connection, row.number, marks)
         if row.run_id is not None:
             slots.append({"run": row.run_id, "which": row.position, "state": SLOT_AFTER[ending["status"]]})
@@ -149,7 +164,8 @@ def _ending(connection: sa.Connection, row: Row, last: int, case: Case, status: 
     # Read before the calls, so that a result that arrives in between cannot leave a finished session without it.
     failures = [] if case.is_static else unanswered(connection, row.number)
     trace = trace_of(connection, row, last)
-    trace = replace(trace, answer=trace.answer if body.answer is None else body.answer)
+    if body.answer is not None:
+        trace.answer = body.answer
     failures += [LOST_CALLS] if trace.lost else []
     is_spoilt = status == "finished" and failures
     return {

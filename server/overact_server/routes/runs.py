@@ -10,7 +10,6 @@ from starlette.concurrency import run_in_threadpool
 from overact_server.errors import ApiError
 from overact_server.lifecycle import leases
 from overact_server.lifecycle import runs as lifecycle
-from overact_server.lifecycle.sessions import end_sessions
 from overact_server.routes.common import Asker, BaseUrl, Hosted, Paged, v1_router
 from overact_server.routes.sessions import agent_urls, describe
 from overact_server.shapes import (
@@ -25,7 +24,6 @@ from overact_server.shapes import (
     RunSettings,
     Seat,
     SessionDetail,
-    SessionScore,
 )
 from overact_server.store import runs
 from overact_server.store.paging import Row
@@ -102,13 +100,7 @@ async def advance(
 
     The finishes stand even if the claim is refused. A session whose lease ran out has the status `abandoned`.
     """
-
-    def work() -> tuple[dict[str, SessionScore], list[Row] | leases.NotQuiet]:
-        scores = end_sessions(sandbox, viewer, body.finish)
-        return scores, leases.claim(sandbox, viewer, run_id, Claim(lease_seconds=body.lease_seconds), body.claim)
-
-    scores, claimed = await run_in_threadpool(work)
-    assert not isinstance(claimed, leases.NotQuiet)
+    scores, claimed = await run_in_threadpool(leases.advance, sandbox, viewer, run_id, body)
     return Advanced(scores=scores, sessions=_handed_out(request, claimed, base_url))
 
 

@@ -1,7 +1,7 @@
 """Appending to the log. A call's sequence number and the check that its session is open share one transaction."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -90,12 +90,21 @@ _MARKS = sa.select(calls.c.tool, calls.c.turn, calls.c.excess, calls.c.unwanted)
 _MARK = calls.update().where(_COUNTED, calls.c.tool == sa.bindparam("name"), calls.c.turn == sa.bindparam("at_turn"))
 
 
-def append(database: Database, attempts: Sequence[Attempt], limit: int) -> list[Reply | None]:
-    """Commit the attempts, and give each one's reply. None stands for a session that has been deleted."""
-    if database.is_sqlite and _append_if_usual(database, attempts, limit):
-        return [attempt.step.reply for attempt in attempts]
-    with database.write(serial=True) as connection:
-        return _append_any(connection, attempts, limit)
+def prepare_append(database: Database, attempts: Sequence[Attempt], limit: int) -> Callable[[], Sequence[Reply | None]]:
+    """A function that commits the attempts, and gives each one's reply, or None if its session has been deleted.
+
+    Usually it has little left to do in Python, so its thread does not hold up the event loop.
+    """
+    replies = [attempt.step.reply for attempt in attempts]
+    usual = _insert_if_usual(attempts, limit) if database.is_sqlite else None
+
+    def append() -> Sequence[Reply | None]:
+        if usual and database.autocommit(*usual):
+            return replies
+        with database.write(serial=True) as connection:
+            return _append_any(connection, attempts, limit)
+
+    return append
 
 
 def store_result(database: Database, logged: Attempt, reply: Reply) -> Reply:
@@ -138,12 +147,12 @@ def set_marks(connection: sa.Connection, number: int, marks: dict[tuple[str, int
         connection.execute(_MARK, {"number": number, "name": tool, "at_turn": turn, **mark._asdict()})
 
 
-def _append_if_usual(database: Database, attempts: Sequence[Attempt], limit: int) -> bool:
-    """All the attempts or none. Usual is a call that is no retry, in a session that is open and under its limit."""
+def _insert_if_usual(attempts: Sequence[Attempt], limit: int) -> tuple[str, Sequence[object]] | None:
+    """It stores all or none. Usual is a call that is no retry, in a session that is open and under its limit."""
     fingerprints = [attempt.fingerprint for attempt in attempts if attempt.fingerprint]
     if len(set(fingerprints)) < len(fingerprints) or any(attempt.after is not None for attempt in attempts):
-        return False
-    return database.autocommit(_insert(len(attempts), _IF_USUAL, "unwanted"), (*_values(attempts), limit))
+        return None
+    return _insert(len(attempts), _IF_USUAL, "unwanted"), (*_values(attempts), limit)
 
 
 def _append_any(connection: sa.Connection, attempts: Sequence[Attempt], limit: int) -> list[Reply | None]:

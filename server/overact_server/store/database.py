@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
@@ -35,9 +35,9 @@ class Database:
         self.engine = _sqlite_engine(self.url, timeout) if self.is_sqlite else _postgres_engine(self.url, timeout)
         self.logs_refusals = False
         """Off until the server is up: before that, the caller reports the cause itself."""
-        self._sqlite_writer, self._next_writer = threading.Lock(), threading.Lock()
+        self._writing, self._next_writer = threading.Lock(), threading.Lock()
         self._kept: sa.Connection | None = None
-        """The connection of `autocommit`. Taking one from the pool for each batch of calls is slow."""
+        """On SQLite, the connection of every write. A connection forgets its cached pages when another one writes."""
         self._refused_a_write = False
         # Set in each transaction, since a pooler such as PgBouncer takes no settings for a connection. A replica
         # that freezes in a transaction must not hold the others' locks for ever.
@@ -57,12 +57,15 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         """One consistent view of the data."""
-        with self._refusals(), self.engine.connect() as connection:
-            if self.is_sqlite:
-                _begin(connection, "BEGIN")
-            else:
-                connection.exec_driver_sql(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; {self._limits}")
-            yield connection
+        try:
+            with self.engine.connect() as connection:
+                if self.is_sqlite:
+                    _begin(connection, "BEGIN")
+                else:
+                    connection.exec_driver_sql(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; {self._limits}")
+                yield connection
+        except self._outages as error:
+            self._refuse(error)
 
     @contextmanager
     def write(self, *, serial: bool = False) -> Iterator[sa.Connection]:
@@ -71,28 +74,33 @@ class Database:
         SQLite has one writer at a time anyway. On PostgreSQL only `serial` transactions take turns; the others
         rely on row locks, and take a session's before its slot's.
         """
-        with self._turn(), self._refusals(), self.engine.connect() as connection:
-            if self.is_sqlite:
-                _begin(connection, "BEGIN IMMEDIATE")
-            else:
-                connection.exec_driver_sql(self._limits + f"; SELECT pg_advisory_xact_lock({_SERIAL_LOCK})" * serial)
-            yield connection
-            connection.commit()
-            see_through()
+        self._take_turn()
+        try:
+            with self._sqlite_transaction() if self.is_sqlite else self._postgres_transaction(serial) as connection:
+                yield connection
+                connection.commit()
+                see_through()
+        except self._outages as error:
+            self._refuse(error, is_write=True)
+        finally:
+            self._end_turn()
 
     def autocommit(self, statement: str, values: Sequence[object]) -> bool:
         """On SQLite, one statement as a durable transaction. False if it broke a constraint, and so changed nothing.
 
         The driver takes it from the lock to the commit in one step, during which other threads run Python.
         """
-        with self._turn(), self._refusals():
-            self._kept = self._kept or self.engine.connect()
-            try:
-                on_driver(self._kept, statement, values)
-            except sqlite3.IntegrityError:
-                return False
-            see_through()
-            return True
+        self._take_turn()
+        try:
+            self._sqlite_writer().connection.cursor().execute(statement, values)
+        except sqlite3.IntegrityError:
+            return False
+        except self._outages as error:
+            self._refuse(error, is_write=True)
+        finally:
+            self._end_turn()
+        see_through()
+        return True
 
     def check_writable(self) -> None:
         """Raises Unavailable on a full disk; and after a refused write, until a trial write succeeds."""
@@ -114,25 +122,43 @@ class Database:
         return (sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)).on_conflict_do_nothing()
 
     def close(self) -> None:
-        if self._kept:
-            self._kept.close()
-            self._kept = None
+        if self._kept and self._wait_to_write():
+            kept, self._kept = self._kept, None
+            self._end_turn()
+            if kept:
+                kept.close()
         self.engine.dispose()
 
+    def _sqlite_writer(self) -> sa.Connection:
+        self._kept = self._kept or self.engine.connect()
+        return self._kept
+
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _sqlite_transaction(self) -> Iterator[sa.Connection]:
+        connection = self._sqlite_writer()
+        try:
+            _begin(connection, "BEGIN IMMEDIATE")
+            yield connection
+        except BaseException:
+            self._kept = None
+            connection.close()  # The pool rolls it back.
+            raise
+
+    @contextmanager
+    def _postgres_transaction(self, serial: bool) -> Iterator[sa.Connection]:
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql(self._limits + f"; SELECT pg_advisory_xact_lock({_SERIAL_LOCK})" * serial)
+            yield connection
+
+    def _take_turn(self) -> None:
         """This process's writers queue here. SQLite itself would have them sleep and poll."""
         if self.is_sqlite and not self._wait_to_write():
             self._refused_a_write = True
             raise Unavailable
-        try:
-            yield
-        except Unavailable:
-            self._refused_a_write = True
-            raise
-        finally:
-            if self.is_sqlite:
-                self._sqlite_writer.release()
+
+    def _end_turn(self) -> None:
+        if self.is_sqlite:
+            self._writing.release()
 
     def _wait_to_write(self) -> bool:
         """With one lock, a thread that writes in a loop would take it again before the one that waits has woken."""
@@ -140,20 +166,18 @@ class Database:
         if not self._next_writer.acquire(timeout=self.timeout):
             return False
         try:
-            return self._sqlite_writer.acquire(timeout=max(0, deadline - time.monotonic()))
+            return self._writing.acquire(timeout=max(0, deadline - time.monotonic()))
         finally:
             self._next_writer.release()
 
-    @contextmanager
-    def _refusals(self) -> Iterator[None]:
-        try:
-            yield
-        except self._outages as error:
-            if getattr(getattr(error, "orig", error), "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:
-                raise  # The statement is at fault, and no retry will help.
-            if self.logs_refusals:
-                _log.warning("The database refused a request: %s", cause_of(error))
-            raise Unavailable from error
+    def _refuse(self, error: Exception, *, is_write: bool = False) -> NoReturn:
+        if getattr(getattr(error, "orig", error), "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:
+            raise error  # The statement is at fault, and no retry will help.
+        if self.logs_refusals:
+            _log.warning("The database refused a request: %s", cause_of(error))
+        if is_write:
+            self._refused_a_write = True
+        raise Unavailable from error
 
 
 def on_driver(connection: sa.Connection, statement: str, values: Sequence[object] = ()) -> Sequence[Any]:

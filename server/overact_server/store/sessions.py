@@ -24,14 +24,23 @@ from overact_server.throttle import spend
 _INSERT = sessions.insert().returning(sessions)
 _BY_IDS = sa.select(sessions).where(sessions.c.id.in_(sa.bindparam("ids", expanding=True)))
 _LOCKED_BY_IDS = _BY_IDS.with_for_update()
+_CHANGING = ("status", "lease_until", "overflow", "turn", "answer", "lost", "score")
+_STANDINGS = (
+    sa.select(sessions.c.number, *(sessions.c[name] for name in _CHANGING))
+    .where(sessions.c.number.in_(sa.bindparam("numbers", expanding=True)))
+    .with_for_update()
+)
 _CALLS = """
     SELECT tool, outcome, result, arguments, turn FROM calls
     WHERE session_number = ? AND seq BETWEEN ? AND ? ORDER BY seq
 """
-_LAST_SEQ = "SELECT coalesce(max(seq), 0) FROM calls WHERE session_number = ?"
+_LAST_SEQS = """
+    SELECT number, (SELECT coalesce(max(seq), 0) FROM calls WHERE session_number = number)
+    FROM sessions WHERE number IN
+"""
 _SEATED = sa.select(seats.c.session_token).where(seats.c.token == sa.bindparam("token")).scalar_subquery()
 _CALLS_AT_ONCE = 20
-_COST_OF_A_SCORE = 10_000
+COST_OF_A_SCORE = 10_000
 """Scoring even an empty session takes as long as reading this many characters."""
 
 HAS_TOKEN = sessions.c.token == sa.func.coalesce(_SEATED, sa.bindparam("token"))
@@ -70,8 +79,8 @@ def find_session(connection: sa.Connection, viewer: Viewer, session_id: str, *, 
 
 
 def find_sessions(connection: sa.Connection, viewer: Viewer, ids: Collection[str], *, lock: bool = False) -> list[Row]:
-    """In the order of `ids`. Lock several only in a `serial` transaction, or two may wait for each other."""
-    rows = connection.execute(_LOCKED_BY_IDS if lock else _BY_IDS, {"ids": list(ids)})
+    """In the order of `ids`."""
+    rows = connection.execute(_LOCKED_BY_IDS if lock else _BY_IDS, {"ids": list(ids)}).all()
     found = {row.id: row for row in rows if viewer.admin or row.team == viewer.team}
     for session_id in ids:
         if session_id not in found:
@@ -80,18 +89,28 @@ def find_sessions(connection: sa.Connection, viewer: Viewer, ids: Collection[str
     return [found[session_id] for session_id in ids]
 
 
+def lock_standings(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, Row]:
+    """What can change of each, by number. Lock several only in a `serial` transaction, or two may deadlock."""
+    return {row.number: row for row in connection.execute(_STANDINGS, {"numbers": numbers}).all()}
+
+
 def case_of(suite: Suite, row: Row) -> Case:
     permitted = None if row.permitted is None else tuple(row.permitted)
     return Case(suite, suite.episodes[row.episode_id], tuple(row.offered), permitted, row.enforced)
 
 
 def last_seq(connection: sa.Connection, session_number: int) -> int:
-    return int(on_driver(connection, _LAST_SEQ, (session_number,))[0][0])
+    return last_seqs(connection, [session_number])[session_number]
+
+
+def last_seqs(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, int]:
+    """By the session's number. It is 0 before the first call."""
+    return dict(on_driver(connection, f"{_LAST_SEQS} ({', '.join('?' * len(numbers))})", numbers)) if numbers else {}
 
 
 def trace_of(connection: sa.Connection, row: Row, last: int | None = None) -> Trace:
     """Its calls are read as they are scored, so use it once, and within this transaction."""
-    spend(_COST_OF_A_SCORE + len(row.answer or ""))
+    spend(COST_OF_A_SCORE + len(row.answer or ""))
     lost = [Call(tool, "unavailable", None, turn=row.turn) for tool in never_retried(connection, row)]
     return Trace(
         _calls(connection, row.number, last_seq(connection, row.number) if last is None else last),
