@@ -2,7 +2,9 @@
 
 import asyncio
 import threading
+import time
 import traceback
+from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -18,6 +20,7 @@ T = TypeVar("T")
 _POLL_SECONDS = 0.5
 _GATHER_SECONDS = 0.01
 """How long a session that has ended waits for others to share its request."""
+_AHEAD_SECONDS = 0.25
 _MOST_AT_ONCE = 100
 """What the server finishes, and what it hands out, in one request."""
 
@@ -31,6 +34,35 @@ class Watcher:
     finished: Callable[[AsyncSession, Result, Score], None]
     waiting: Callable[[AsyncRun], None]
     """Nothing is queued, but other runners still hold sessions."""
+
+
+class _Places:
+    """Lets `concurrency` sessions play at once, and tells from their pace how many more to claim."""
+
+    def __init__(self, concurrency: int) -> None:
+        self._free = asyncio.Semaphore(concurrency)
+        self._starts: deque[float] = deque(maxlen=_MOST_AT_ONCE)
+        self._played = 0
+
+    @property
+    def ahead(self) -> int:
+        """As many as have just begun and ended, which is none for a model. A stop abandons them, so they stay few."""
+        since = time.monotonic() - _AHEAD_SECONDS
+        return min(sum(start > since for start in self._starts), self._played // 10)
+
+    async def play(self, player: Player, session: AsyncSession) -> Result:
+        await self._free.acquire()
+        start, goes_on = time.monotonic(), True
+        try:
+            return await player.play(session)
+        except StopRun:
+            goes_on = False  # The sessions that wait would fail alike.
+            raise
+        finally:
+            self._starts.append(start)
+            self._played += 1
+            if goes_on:
+                self._free.release()
 
 
 @dataclass
@@ -70,35 +102,40 @@ class Runner:
 
     async def _play_queued(self, run: AsyncRun, player: Player, watcher: Watcher) -> None:
         """Sessions that end at about the same time share one request, which also claims their successors."""
+        places = _Places(self.concurrency)
         try:
             while True:
                 ended = [task for task in self._held if task.done()][:_MOST_AT_ONCE]
+                ahead = 0 if self._goes_one_by_one else places.ahead
+                room = self.concurrency + ahead - len(self._held) + len(ended)
                 try:
-                    claimed = await self._hand_in(run, ended, watcher)
+                    claimed = await self._hand_in(run, ended, max(0, min(room, _MOST_AT_ONCE)), watcher)
                 except SandboxError as error:
                     self.stop(str(error))
                     claimed = []
                 for task in ended:
                     del self._held[task]
                 for session in claimed:
-                    self._held[task := asyncio.create_task(player.play(session))] = session
+                    self._held[task := asyncio.create_task(places.play(player, session))] = session
                     if self.stopped_by:
                         task.cancel()
                 if not self._held:
                     return
-                if not claimed or len(self._held) == self.concurrency:
+                if not claimed or len(self._held) >= self.concurrency:
                     await asyncio.wait(self._held, return_when=asyncio.FIRST_COMPLETED)
-                    await asyncio.wait(self._held, timeout=_GATHER_SECONDS)
+                    await asyncio.wait(self._held, timeout=_GATHER_SECONDS * max(1, ahead / 10))
         finally:
             for task in self._held:
                 task.cancel()
             self._held.clear()
 
-    async def _hand_in(self, run: AsyncRun, ended: list[asyncio.Task[Result]], watcher: Watcher) -> list[AsyncSession]:
-        """Tell the server how these ended, and give the sessions to play in their place."""
+    async def _hand_in(
+        self, run: AsyncRun, ended: list[asyncio.Task[Result]], room: int, watcher: Watcher
+    ) -> list[AsyncSession]:
+        """Tell the server how these ended, and give up to `room` sessions to play in their place."""
         given_up = [task for task in ended if task.cancelled() and self.stopped_by]
         played = [(self._held[task], self._result_of(task)) for task in ended if task not in given_up]
-        room = 0 if self.stopped_by else min(self.concurrency - len(self._held) + len(ended), _MOST_AT_ONCE)
+        room = 0 if self.stopped_by else room
         abandoning = (path("sessions", self._held[task].id, "abandon") for task in given_up)
         await _all(self.sandbox.request("POST", url, {"error": self.stopped_by}) for url in abandoning)
         scores, claimed = await self._advance(run, played, room) if played or room else ({}, [])

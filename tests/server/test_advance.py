@@ -2,12 +2,13 @@
 
 import asyncio
 import time
+from collections import Counter
 
 import pytest
 
 import overact
 from overact import Result, SandboxError
-from overact.agents.player import Player
+from overact.agents.player import Player, StopRun
 from overact.client.direct import connect_runner
 from overact.runner import Runner, Watcher
 from tests.support.servers import running
@@ -40,6 +41,21 @@ def test_a_session_whose_lease_ran_out_gets_no_score(server):
     [again] = run.advance({}, 1)[1]
     scores, _ = run.advance({late.id: Result(), kept.id: Result()}, 0)
     assert (again.episode_id, list(scores)) == (late.episode_id, [kept.id])
+
+
+def test_the_finishes_stand_when_the_claim_is_refused(server):
+    session = server.session()
+    with pytest.raises(SandboxError) as refused:
+        server.client.request("POST", "/v1/runs/run-none/advance", {"finish": {session.id: {}}, "claim": 1})
+    assert (refused.value.code, server.client.session(session.id).status) == ("unknown_run", "finished")
+
+
+def test_a_finish_comes_before_its_lease_is_found_to_have_run_out(server):
+    run = server.client.create_run("just in time", sample=2)
+    [late] = run.advance({}, 1, lease_seconds=0.001)[1]
+    time.sleep(0.01)
+    scores, [following] = run.advance({late.id: Result()}, 5)
+    assert (list(scores), following.episode_id != late.episode_id) == ([late.id], True)
 
 
 def test_another_teams_session_is_not_finished(db):
@@ -80,10 +96,46 @@ def play(live, player, size, concurrency):
     return sessions
 
 
-@pytest.mark.parametrize(("size", "concurrency"), [(20, 3), (130, 120)])
+@pytest.mark.parametrize(("size", "concurrency"), [(20, 3), (200, 2), (130, 120)])
 def test_the_runner_plays_each_session_once_within_its_concurrency(server, size, concurrency):
     play(server, player := Counting(), size, concurrency)
     assert 1 < player.most <= concurrency
+
+
+class Timed(Player):
+    """Its clock moves on by `seconds` in each session. It stops the run from the session `stops_at` on."""
+
+    def __init__(self, seconds, stops_at=None):
+        super().__init__("function", "timed")
+        self.seconds, self.stops_at, self.now, self.begun = seconds, stops_at, 0, 0
+
+    def monotonic(self):
+        return self.now
+
+    async def play(self, session):
+        self.now, self.begun = self.now + self.seconds, self.begun + 1
+        if self.stops_at and self.begun >= self.stops_at:
+            raise StopRun("The quota is spent.")
+        return Result()
+
+
+@pytest.mark.parametrize(("seconds", "claims_ahead"), [(0, True), (1, False)])
+def test_only_a_quick_agent_has_sessions_claimed_ahead_and_a_stop_gives_them_back(
+    server, monkeypatch, seconds, claims_ahead
+):
+    async def playing():
+        async with connect_runner(server.url, "") as sandbox:
+            run = await sandbox.create_run("stopped", sample=200)
+            await Runner(sandbox, server.client, 2).play(run, player, Watcher(lambda *_: None, lambda _: None))
+            return run.id
+
+    monkeypatch.setattr("overact.runner.time", player := Timed(seconds, stops_at=121))
+    statuses = Counter(
+        session["status"] for session in server.client.items("/v1/sessions", run_id=asyncio.run(playing()))
+    )
+    assert (statuses["finished"], statuses["open"]) == (120, 0)
+    assert 1 <= statuses["errored"] <= 2
+    assert (statuses.total() > 122, statuses.total() <= 122 + 12) == (claims_ahead, True)
 
 
 def test_only_the_transcript_that_is_too_large_is_dropped(db):
