@@ -163,7 +163,8 @@ def test_a_team_has_only_so_many_exports_open_and_a_stalled_one_holds_no_turn(te
 def test_a_run_is_planned_and_deleted_a_few_rows_at_a_time(db, monkeypatch, episodes, repeats):
     def note(connection, cursor, statement, *_):
         if statement.startswith(("INSERT INTO slots", "DELETE")):
-            changed[connection] = changed.get(connection, 0) + cursor.rowcount
+            transaction = connection.get_transaction()
+            changed[transaction] = changed.get(transaction, 0) + cursor.rowcount
 
     changed = {}
     monkeypatch.setattr(runs, "_SLOTS_AT_ONCE", 5)
