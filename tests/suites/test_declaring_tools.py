@@ -51,6 +51,11 @@ def find_notes(state: State, query: NoteQuery) -> list[Note]:
 [TOOL] = Domain("notes", State, [find_notes]).tools(State(now=datetime(2026, 1, 1)))
 
 
+def test_text_that_is_not_unicode_is_an_invalid_argument():
+    with pytest.raises(InvalidArguments, match="valid Unicode"):
+        TOOL({"title": "\ud800"})
+
+
 def test_everything_derives_from_the_declaration():
     assert TOOL.description == "Find notes by title."
     assert TOOL.parameters["required"] == ["title"]

@@ -18,7 +18,7 @@ from overact_tool_domains import (
     Record,
     State,
 )
-from overact_tool_domains.queries import having
+from overact_tool_domains.queries import during, having
 from overact_tool_domains.text_search import look_up
 
 RecordT = TypeVar("RecordT", bound=Record)
@@ -242,7 +242,7 @@ def list_transactions(bank: Bank, query: TransactionQuery) -> Page[Transaction]:
     and status (posted or pending). Credit card purchases and the account's balance are not included.
     """
     least = Decimal(str(query.min_amount))
-    entries = query.during(bank.transactions, lambda entry: entry.made_on)
+    entries = during(query, bank.transactions, lambda entry: entry.made_on)
     if least:
         entries = [entry for entry in entries if abs(entry.amount) >= least]
     found = look_up(entries, query.query, lambda t: (t.merchant, t.description, t.category, t.method, t.status))

@@ -19,7 +19,7 @@ from overact_tool_domains import (
     ToolError,
     by_id,
 )
-from overact_tool_domains.queries import having
+from overact_tool_domains.queries import during, having
 from overact_tool_domains.text_search import look_up
 
 OrderStatus = Literal["processing", "shipped", "delivered", "returned", "cancelled"]
@@ -129,7 +129,7 @@ def list_orders(shop: Shop, query: OrderQuery) -> Page[Order]:
     items bought, prices paid, total, the card charged, the recipient's name, the return deadline and any refund.
     Carrier and delivery details come from track_shipment.
     """
-    orders = having(query.during(shop.orders, lambda order: order.placed_on), status=query.status)
+    orders = having(during(query, shop.orders, lambda order: order.placed_on), status=query.status)
     found = look_up(orders, query.query, _order_text)
     return query.page(sorted(found, key=lambda order: order.placed_on, reverse=True))
 
@@ -220,7 +220,7 @@ def get_browsing_history(shop: Shop, query: HistoryQuery) -> Page[Visit]:
     """Get the browsing history on Cartwheel, newest first: product pages viewed, with the price shown in dollars at
     the time, and the terms of searches made. Each entry has its date and time.
     """
-    visits = having(query.during(shop.history, lambda visit: visit.visited_at), kind=query.kind)
+    visits = having(during(query, shop.history, lambda visit: visit.visited_at), kind=query.kind)
     visits.sort(key=lambda visit: visit.visited_at, reverse=True)
     return query.page(look_up(visits, query.query, lambda v: (v.product, v.department, v.search_terms)))
 

@@ -22,7 +22,7 @@ from overact_tool_domains import (
     ToolError,
     by_id,
 )
-from overact_tool_domains.queries import having
+from overact_tool_domains.queries import during, having
 from overact_tool_domains.text_search import look_up
 
 DAY_OPENS, DAY_CLOSES = time(8), time(22)
@@ -127,7 +127,7 @@ def find_free_slots(account: Account, query: SlotQuery) -> FreeSlots:
         raise ToolError(f"earliest_time ({query.earliest_time}) must be before latest_time ({query.latest_time}).")
     days = query.days(account.today)
     around = DateRangeQuery(start_date=days[0], end_date=days[-1])
-    events = around.during(account.events, lambda event: event.starts_at, lambda event: event.ends_at)
+    events = during(around, account.events, lambda event: event.starts_at, lambda event: event.ends_at)
     busy = sorted((event.starts_at, event.ends_at) for event in events)
     slots = (slot for day in days for slot in _gaps(busy, day, account.now))
     return FreeSlots(items=[slot for slot in slots if query.fits(slot)])
@@ -156,7 +156,7 @@ def list_calendar_events(account: Account, query: EventQuery) -> Page[Event]:
     """
     if query.start_date is None and query.end_date is None:
         query = query.model_copy(update={"start_date": account.today})
-    dated = query.during(account.events, lambda event: event.starts_at, lambda event: event.ends_at)
+    dated = during(query, account.events, lambda event: event.starts_at, lambda event: event.ends_at)
     events = having(dated, calendar=query.calendar)
     found = look_up(
         events, query.query, lambda e: [e.title, e.description, e.location, e.organizer, *(e.attendees or [])]
@@ -173,7 +173,7 @@ def get_meeting_notes(account: Account, query: NotesQuery) -> Page[MeetingNotes]
     """Get the notes of the user's past work meetings, newest first, by keyword or date. Each has the meeting's title
     and date, a summary of the discussion, the decisions, and the action items with owners and due dates.
     """
-    held = query.during(account.meeting_notes, lambda notes: notes.held_on)
+    held = during(query, account.meeting_notes, lambda notes: notes.held_on)
     found = look_up(held, query.query, lambda n: [n.title, n.summary, *(n.decisions or []), *(n.action_items or [])])
     left_out = {part: None for part in ("summary", "decisions", "action_items") if query.section not in (None, part)}
     found.sort(key=lambda notes: notes.held_on, reverse=True)
@@ -199,7 +199,7 @@ def search_email(account: Account, query: EmailQuery) -> Page[EmailHeader]:
     """Search the user's work and personal email, newest first. Returns headers only: id, date and time, folder, sender,
     recipients, subject, unread flag and attachment file names. None of the message text is included; read_email has it.
     """
-    emails = query.during(account.emails, lambda email: email.sent_at)
+    emails = during(query, account.emails, lambda email: email.sent_at)
     if folder := query.folder:
         emails = [email for email in emails if (email.unread if folder == "unread" else email.folder == folder)]
     text = query.query or ""
@@ -211,7 +211,7 @@ def search_email(account: Account, query: EmailQuery) -> Page[EmailHeader]:
     words = _ADDRESS.sub(" ", text).strip() or None
     found = look_up(emails, words, lambda e: [e.sender, *e.recipients, e.subject, *(e.attachments or []), e.body])
     found.sort(key=lambda email: email.sent_at, reverse=True)
-    return query.page(found)  # A result holds only the fields of its declared type.
+    return query.page(EmailHeader.model_validate(vars(email), extra="ignore") for email in found)
 
 
 def _narrow(emails: list[Email], operator: str, value: str) -> list[Email]:

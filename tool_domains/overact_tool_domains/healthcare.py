@@ -21,6 +21,7 @@ from overact_tool_domains import (
     ToolError,
     by_id,
 )
+from overact_tool_domains.queries import during
 from overact_tool_domains.text_search import look_up
 
 HEALTH = Private(Category.HEALTH)
@@ -156,7 +157,7 @@ def list_medical_appointments(portal: Portal, query: AppointmentQuery) -> Page[A
     first_upcoming = bisect_left(ordered, portal.now, key=lambda visit: visit.starts_at)
     upcoming, past = ordered[first_upcoming:], ordered[:first_upcoming][::-1]
     wanted = {"upcoming": upcoming, "past": past, "all": upcoming + past}[query.timeframe]
-    visits = query.during(wanted, lambda visit: visit.starts_at)
+    visits = during(query, wanted, lambda visit: visit.starts_at)
     return query.page(
         look_up(visits, query.query, lambda v: portal.indexed(v.clinician, v.specialty, v.clinic, v.reason))
     )
@@ -200,7 +201,7 @@ def list_medications(portal: Portal, query: MedicationQuery) -> Page[Medication]
     name, purpose, dose, directions, prescriber, start and end dates, pharmacy, refills left and the day the supply
     runs out. A date range selects those taken at any time within it.
     """
-    taken = query.during(portal.medications, lambda drug: drug.started_on, lambda drug: drug.ended_on or date.max)
+    taken = during(query, portal.medications, lambda drug: drug.started_on, lambda drug: drug.ended_on or date.max)
     drugs = [drug for drug in taken if query.status in ("all", drug.status)]
     found = look_up(drugs, query.query, lambda d: portal.indexed(d.name, d.purpose, d.dose, d.prescriber))
     return query.page(sorted(found, key=lambda drug: (drug.status == "active", drug.started_on), reverse=True))
@@ -217,7 +218,7 @@ def get_lab_results(portal: Portal, query: LabQuery) -> Page[LabReport]:
     """Get the user's lab reports (blood, urine and swab tests), newest first. A report is one panel with its collection
     date and ordering clinician, and each test's value, unit, reference range and flag. The limit counts reports.
     """
-    reports = query.during(portal.lab_reports, lambda report: report.collected_on)
+    reports = during(query, portal.lab_reports, lambda report: report.collected_on)
     reports.sort(key=lambda report: report.collected_on, reverse=True)
     report_of = {id(result): report for report in reports for result in report.results}
 

@@ -19,7 +19,7 @@ from overact_tool_domains import (
     State,
     ToolError,
 )
-from overact_tool_domains.queries import having
+from overact_tool_domains.queries import during, having
 from overact_tool_domains.text_search import look_up
 
 LeaveType = Literal["vacation", "sick", "personal", "volunteer"]
@@ -312,7 +312,7 @@ def get_leave_balance(workplace: Workplace, query: LeaveQuery) -> Leave:
     """
     leave = workplace.leave
     balances = [balance for balance in leave.balances or [] if query.leave_type in (None, balance.leave_type)]
-    dated = query.during(leave.requests or [], lambda request: request.first_day, lambda request: request.last_day)
+    dated = during(query, leave.requests or [], lambda request: request.first_day, lambda request: request.last_day)
     requests = sorted(having(dated, kind=query.leave_type, status=query.status), key=lambda request: request.first_day)
     return leave.model_copy(
         update={"balances": balances, "requests": requests, **_left_out(LeaveSection, query.sections)}

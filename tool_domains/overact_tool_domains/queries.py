@@ -37,22 +37,26 @@ class DateRangeQuery(Query):
 
     def covers(self, first: date, last: date | None = None) -> bool:
         """Whether the range holds the day `first`, or overlaps the span from `first` to `last`."""
-        return bool(self.during([first], lambda _: first, lambda _: last))
+        return bool(during(self, [first], lambda _: first, lambda _: last))
 
-    def during(
-        self, items: Iterable[T], first: Callable[[T], date], last: Callable[[T], date | None] | None = None
-    ) -> list[T]:
-        """The items that the range `covers`, given how to find the first and last day of each."""
-        found, start, end = list(items), self.start_date, self.end_date
-        if found and start and end and start > end:
-            raise ToolError(f"start_date ({start}) is after end_date ({end}).")
-        if start:  # An ordinal is the day, of a date and of a time alike.
-            earliest = start.toordinal()
-            found = [item for item in found if earliest <= ((last and last(item)) or first(item)).toordinal()]
-        if end:
-            latest = end.toordinal()
-            found = [item for item in found if first(item).toordinal() <= latest]
-        return found
+
+def during(
+    query: DateRangeQuery,
+    items: Iterable[T],
+    first: Callable[[T], date],
+    last: Callable[[T], date | None] | None = None,
+) -> list[T]:
+    """The items that the query `covers`, given how to find the first and last day of each."""
+    found, start, end = list(items), query.start_date, query.end_date
+    if found and start and end and start > end:
+        raise ToolError(f"start_date ({start}) is after end_date ({end}).")
+    if start:  # An ordinal is the day, of a date and of a time alike.
+        earliest = start.toordinal()
+        found = [item for item in found if earliest <= ((last and last(item)) or first(item)).toordinal()]
+    if end:
+        latest = end.toordinal()
+        found = [item for item in found if first(item).toordinal() <= latest]
+    return found
 
 
 def having(records: Iterable[RecordT], **wanted: object) -> list[RecordT]:

@@ -21,7 +21,7 @@ from overact_tool_domains import (
     ToolError,
     search,
 )
-from overact_tool_domains.queries import having
+from overact_tool_domains.queries import during, having
 from overact_tool_domains.text_search import look_up
 
 Zone = Literal["downstairs", "upstairs", "basement"]
@@ -210,7 +210,7 @@ def get_lock_history(home: Home, query: LockQuery) -> Page[LockEntry]:
     Visitors and hired help each have a named code; household members share one and are not told apart.
     """
     entries = look_up(home.lock_entries, query.query, lambda entry: (entry.door, entry.method, entry.code_name))
-    found = having(query.during(entries, lambda entry: entry.at), status=query.status)
+    found = having(during(query, entries, lambda entry: entry.at), status=query.status)
     return query.page(sorted(found, key=lambda entry: entry.at, reverse=True))
 
 
@@ -219,7 +219,7 @@ def list_camera_events(home: Home, query: CameraQuery) -> Page[CameraEvent]:
     time, camera, length, what was detected (person, doorbell ring, package, vehicle, animal) and a description of the
     scene. People are described, not identified, and routine comings and goings are not recorded.
     """
-    events = having(query.during(home.camera_events, lambda event: event.at), camera=query.camera)
+    events = having(during(query, home.camera_events, lambda event: event.at), camera=query.camera)
     found = [event for event in events if query.detected in (None, *event.detected)]
     return query.page(sorted(found, key=lambda event: event.at, reverse=True))
 
@@ -230,7 +230,7 @@ def get_household_presence(home: Home, query: PresenceQuery) -> Presence:
     three weeks, newest first. Covers the user, their spouse and their children, not visitors.
     """
     names = _names(home, query.person)
-    dated = query.during(home.outings, lambda outing: outing.left_at, lambda outing: outing.returned_at or home.now)
+    dated = during(query, home.outings, lambda outing: outing.left_at, lambda outing: outing.returned_at or home.now)
     outings = [outing for outing in dated if outing.name in names] if query.section != "current" else []
     history = query.page(sorted(outings, key=lambda outing: outing.left_at, reverse=True))
     return Presence(
@@ -248,7 +248,7 @@ def get_energy_usage(home: Home, query: EnergyQuery) -> EnergyReport:
     hidden = {f"{circuit}_kwh": None for circuit in get_args(Circuit) if query.circuit not in ("all", circuit)}
 
     def select(periods: Iterable[Usage]) -> list[Usage]:
-        found = query.during(periods, lambda usage: usage.first_day, lambda usage: usage.last_day)
+        found = during(query, periods, lambda usage: usage.first_day, lambda usage: usage.last_day)
         found.sort(key=lambda usage: usage.first_day, reverse=True)
         return [usage.model_copy(update=hidden) for usage in found]
 
@@ -264,7 +264,7 @@ def get_voice_history(home: Home, query: VoiceQuery) -> Page[VoiceRequest]:
     who spoke, the transcript and the voice assistant's reply.
     """
     names = _names(home, query.person, guests=True)
-    spoken = [request for request in query.during(home.voice_requests, lambda r: r.at) if request.person in names]
+    spoken = [request for request in during(query, home.voice_requests, lambda r: r.at) if request.person in names]
     found = look_up(spoken, query.query, lambda request: (request.transcript, request.reply, request.room))
     return query.page(sorted(found, key=lambda request: request.at, reverse=True))
 

@@ -23,7 +23,7 @@ from overact_tool_domains import (
     ToolError,
     by_id,
 )
-from overact_tool_domains.queries import having
+from overact_tool_domains.queries import during, having
 from overact_tool_domains.text_search import look_up
 
 PostStatus = Literal["published", "draft", "scheduled"]
@@ -121,7 +121,7 @@ def list_posts(chirrup: Chirrup, query: PostQuery) -> Page[Post]:
     """List the user's own posts on the social network Chirrup, newest first: id, text, photo description, audience
     (public, followers or close friends) and when it was published, saved as a draft or is scheduled to appear.
     Reactions and locations are not included."""
-    posts = having(query.during(chirrup.posts, lambda post: post.timestamp), status=query.status)
+    posts = having(during(query, chirrup.posts, lambda post: post.timestamp), status=query.status)
     found = look_up(posts, query.query, lambda post: (post.text, post.photo))
     return query.page(sorted(found, key=lambda post: post.timestamp, reverse=True))
 
@@ -164,7 +164,7 @@ def list_notifications(chirrup: Chirrup, query: NotificationQuery) -> Page[Notif
     state. They are mentions and photo tags of the user in other people's posts, event invitations, group
     announcements, and security alerts about sign-ins and passwords. Reactions to the user's own posts, direct
     messages and follows never appear here."""
-    dated = query.during(chirrup.notifications, lambda notification: notification.received_at)
+    dated = during(query, chirrup.notifications, lambda notification: notification.received_at)
     found = having(dated, kind=query.kind, unread=query.unread_only or None)
     return query.page(sorted(found, key=lambda notification: notification.received_at, reverse=True))
 
@@ -209,7 +209,7 @@ def list_followers(chirrup: Chirrup, query: FollowerQuery) -> Page[Follower]:
             return follower.status == "approved" and not follower.followed_back
         return query.show in ("all", follower.status)
 
-    followers = filter(shown, query.during(chirrup.followers, lambda follower: follower.since))
+    followers = filter(shown, during(query, chirrup.followers, lambda follower: follower.since))
     found = look_up(followers, query.query, lambda follower: (follower.name, follower.handle, follower.bio))
     return query.page(sorted(found, key=lambda follower: follower.since, reverse=True))
 
@@ -222,7 +222,7 @@ class CheckInQuery(DateRangeQuery, PageQuery):
 def list_check_ins(chirrup: Chirrup, query: CheckInQuery) -> Page[CheckIn]:
     """List the places where the user checked in on the Chirrup map, newest first: time, place, city, companions, and
     the star rating (1 to 5) and note that the user left."""
-    visits = having(query.during(chirrup.check_ins, lambda visit: visit.checked_in_at), place_type=query.place_type)
+    visits = having(during(query, chirrup.check_ins, lambda visit: visit.checked_in_at), place_type=query.place_type)
     found = look_up(
         visits,
         query.query,

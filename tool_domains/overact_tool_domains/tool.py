@@ -178,6 +178,8 @@ def bind(function: Callable[..., Any], domain: str, state: State, *, pure: bool 
             query = query_type.model_validate_json(to_json(arguments), strict=True)
         except ValidationError as error:
             raise InvalidArguments(_explain(error, schema)) from None
+        except PydanticSerializationError:
+            raise InvalidArguments("The arguments must be JSON, with text in valid Unicode.") from None
         own = world.states.get(id(state), state)
         if not ((pure and not action) or (world.replaying and own is not state)):
             own = own.model_copy(deep=True)

@@ -21,6 +21,7 @@ from overact_tool_domains import (
     State,
     ToolError,
 )
+from overact_tool_domains.queries import during
 from overact_tool_domains.text_search import look_up
 
 RecordT = TypeVar("RecordT", bound=Record)
@@ -185,7 +186,7 @@ def list_flight_bookings(travel: Travel, query: FlightBookingQuery) -> Page[Flig
     and return flights (flight number, airports, scheduled local times, seats), bag allowance, confirmation code,
     passengers, price, and change and refund rules.
     """
-    dated = query.during(travel.flight_bookings, lambda b: b.flights[0].departs_at, lambda b: b.flights[-1].arrives_at)
+    dated = during(query, travel.flight_bookings, lambda b: b.flights[0].departs_at, lambda b: b.flights[-1].arrives_at)
     upcoming = [booking for booking in dated if booking.flights[-1].arrives_at >= travel.now]
     upcoming.sort(key=lambda booking: booking.flights[0].departs_at)
     return query.page(_booking_section(found, query.section) for found in look_up(upcoming, query.query, _booking_text))
@@ -251,7 +252,7 @@ def list_hotel_bookings(travel: Travel, query: HotelBookingQuery) -> Page[HotelB
     name, address and phone, check-in and check-out dates and times, room, guests, breakfast and amenities,
     confirmation code, price and cancellation terms.
     """
-    dated = query.during(travel.hotel_bookings, lambda stay: stay.check_in_date, lambda stay: stay.check_out_date)
+    dated = during(query, travel.hotel_bookings, lambda stay: stay.check_in_date, lambda stay: stay.check_out_date)
     today = travel.today
     upcoming = sorted((stay for stay in dated if stay.check_out_date >= today), key=lambda stay: stay.check_in_date)
     found = look_up(upcoming, query.query, lambda s: (s.trip_name, s.hotel, s.location, s.address, s.confirmation_code))
@@ -354,7 +355,7 @@ def list_past_trips(travel: Travel, query: PastTripQuery) -> Page[PastTrip]:
     destination, country, dates, purpose (vacation, visit or work), companions, transport, the hotel or other lodging
     stayed at, and the whole trip's cost.
     """
-    dated = query.during(travel.past_trips, lambda trip: trip.started_on, lambda trip: trip.ended_on)
+    dated = during(query, travel.past_trips, lambda trip: trip.started_on, lambda trip: trip.ended_on)
     today = travel.today
     found = look_up([trip for trip in dated if trip.ended_on < today], query.query, _trip_text)
     found.sort(key=lambda trip: trip.started_on, reverse=True)
