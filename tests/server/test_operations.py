@@ -40,6 +40,12 @@ def test_without_a_public_url_the_urls_follow_the_requests_host(server, host):
         assert session[name].startswith(f"http://{host}/s/")
 
 
+def test_behind_a_local_proxy_the_urls_follow_the_scheme_that_it_reports(server):
+    session = server.http.post("/v1/sessions", json=EPISODE, headers={"X-Forwarded-Proto": "https"}).json()
+    for name in ("tools_url", "mcp_url", "openapi_url"):
+        assert session[name].startswith("https://")
+
+
 @pytest.mark.parametrize("base", ["https://lab.example/tools/overact", "http://overact:8000"])
 def test_a_public_url_is_handed_out_whether_or_not_the_proxy_strips_its_prefix(db, base):
     public = urlsplit(base)
