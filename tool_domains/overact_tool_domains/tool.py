@@ -185,7 +185,7 @@ def bind(function: Callable[..., Any], domain: str, state: State, *, pure: bool 
             own = own.model_copy(deep=True)
         value = function(own, query) if takes_query else function(own)
         try:
-            dumped = result.dump_json(value, exclude_none=True, warnings="error")
+            dumped = result.serializer.to_json(value, exclude_none=True, warnings="error")
         except PydanticSerializationError:  # As for a lone surrogate, which only data can hold.
             dumped = result.dump_python(value, mode="json", exclude_none=True, warnings="error")
         if action:

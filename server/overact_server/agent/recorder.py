@@ -27,15 +27,17 @@ class Recorder:
         self._batches: SimpleQueue[tuple[_Batch, Callable[[], _Results]] | None] = SimpleQueue()
         self._idle = asyncio.Event()
         self._idle.set()
+        self._loop: asyncio.AbstractEventLoop
+        """Kept, since asking for the running loop is a system call."""
         threading.Thread(target=self._commit_batches, name="overact-log", daemon=True).start()
 
     def record(self, attempt: Attempt) -> asyncio.Future[Reply]:
         """The reply to send. Raises UnknownToken if the session is gone, or Unavailable if nothing was committed."""
-        loop = asyncio.get_running_loop()
         if self._idle.is_set():
             self._idle.clear()
-            loop.call_soon(self._hand_over)
-        reply: asyncio.Future[Reply] = loop.create_future()
+            self._loop = asyncio.get_running_loop()
+            self._loop.call_soon(self._hand_over)
+        reply: asyncio.Future[Reply] = self._loop.create_future()
         self._waiting.append((attempt, reply))
         return reply
 
@@ -59,7 +61,7 @@ class Recorder:
                 results = append()
             except Exception as error:
                 results = [error] * len(batch)
-            batch[0][1].get_loop().call_soon_threadsafe(self._answer, batch, results, time.perf_counter() - start)
+            self._loop.call_soon_threadsafe(self._answer, batch, results, time.perf_counter() - start)
 
     def _answer(self, batch: _Batch, results: _Results, seconds: float) -> None:
         self._hand_over()
