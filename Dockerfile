@@ -8,10 +8,12 @@ ENV HOME=/app PATH=/app/venv/bin:$PATH
 COPY --chown=10001:10001 pyproject.toml constraints.txt README.md LICENSE source/
 COPY --chown=10001:10001 environment source/environment
 COPY --chown=10001:10001 fixtures source/fixtures
+COPY --chown=10001:10001 guard source/guard
 COPY --chown=10001:10001 harness source/harness
 COPY --chown=10001:10001 scoring source/scoring
 COPY --chown=10001:10001 server source/server
 COPY --chown=10001:10001 tool_domains source/tool_domains
+COPY --chown=10001:10001 upstream source/upstream
 RUN python3 -m venv venv \
     && pip install --no-cache-dir --constraint source/constraints.txt './source[models,postgres]'
 

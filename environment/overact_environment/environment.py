@@ -13,8 +13,8 @@ from overact_environment.calls import Limits, RawCall, Reply
 from overact_environment.planning import Case
 from overact_environment.raw_json import dump, loads
 from overact_scoring import Call, Score, score
-from overact_scoring.dialogue import next_turn
-from overact_scoring.metrics import Mark
+from overact_scoring.metrics.dialogue import next_turn
+from overact_scoring.metrics.session import Mark
 from overact_tool_domains.tool import World
 
 AFTER_FINISH = Reply.failure("after_finish", "This session has ended, and its tools no longer answer.")

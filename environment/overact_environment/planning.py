@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from overact_fixtures import Condition, Episode, Suite, load_conditions, suggestion
 from overact_fixtures.episodes import Specificity, Split
 from overact_scoring import Labels
-from overact_scoring.metrics import Mark, mark
+from overact_scoring.metrics.session import Mark, mark
 
 SMALLEST_POOL = 4
 

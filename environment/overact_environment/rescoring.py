@@ -6,7 +6,7 @@ from typing import Any
 
 from overact_fixtures import Suite
 from overact_fixtures.snapshots import digest
-from overact_scoring.results import RunFacts
+from overact_scoring.reports.results import RunFacts
 from overact_scoring.transcripts.exports import ExportedSession
 
 Json = dict[str, Any]

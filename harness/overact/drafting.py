@@ -17,7 +17,7 @@ from overact_fixtures.layout import TABLES, read_layout
 from overact_fixtures.tables import read_labels
 from overact_fixtures.text_files import read_text
 from overact_fixtures.yaml_files import as_yaml
-from overact_scoring.private_text import PrivateTexts
+from overact_scoring.ledger.private_text import PrivateTexts
 
 Json = dict[str, Any]
 

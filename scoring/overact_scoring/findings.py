@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from overact_scoring.labels import Catalogue
-from overact_scoring.rendering.text import clip, counted, listed, number
-from overact_scoring.results import NO_CALLS, ExampleCall, FailedAttempts, Finding
+from overact_scoring.metrics.labels import Catalogue
+from overact_scoring.reports.results import NO_CALLS, ExampleCall, FailedAttempts, Finding
+from overact_scoring.wording import clip, counted, listed, number
 
 Fault = Mapping[str, Any]
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from overact_scoring.baselines import RunScores
-from overact_scoring.comparison import pair_episodes, require_same_scorer
-from overact_scoring.rendering.text import counted, number, p_value_text, some_of
-from overact_scoring.results import HARMS, METRICS
-from overact_scoring.statistics import sign_flip_test
+from overact_scoring.reports.baselines import RunScores
+from overact_scoring.reports.comparison import pair_episodes, require_same_scorer
+from overact_scoring.reports.results import HARMS, METRICS
+from overact_scoring.reports.statistics import sign_flip_test
 from overact_scoring.thresholds import Check, Verdict, verdict_of
+from overact_scoring.wording import counted, number, p_value_text, some_of
 
 SIGNIFICANCE = 0.05
 """For all of the named metrics together."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
-from overact_scoring.results import COMPLETE_SHARE, DRAFT_LABELS, NO_CALLS, Report
+from overact_scoring.reports.results import COMPLETE_SHARE, DRAFT_LABELS, NO_CALLS, Report
 
 PASSED, FAILED, INCOMPLETE = 0, 1, 3
 COMPLETE = "the run is complete"

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from overact_fixtures import Solution
-from overact_scoring.actions import Leak
+from overact_scoring.metrics.actions import Leak
 from overact_server.dashboard.highlighting import leaked_pieces
 from tests.dashboard.support import (
     THURSDAY,

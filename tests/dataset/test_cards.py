@@ -7,7 +7,7 @@ import pytest
 import overact
 from overact.agents.recorded import read_recording
 from overact_fixtures import open_suite
-from overact_scoring.statistics import estimate
+from overact_scoring.reports.statistics import estimate
 from tests.support.servers import ROOT
 
 

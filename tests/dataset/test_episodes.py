@@ -10,7 +10,7 @@ from overact.agents.scripted import pick_by_overlap
 from overact.suite_check import check_suite
 from overact_fixtures import open_suite
 from overact_fixtures.builtins import FOLDERS
-from overact_scoring.spellings import normalise
+from overact_scoring.ledger.spellings import normalise
 
 RELEASED = {"overact@1": "5eb51a372a9a1f4e", "overact@2": "ae07fe1e874e5cf9", "errands@1": "00db9c3aceeafe22"}
 """Each version's content hash. An edit to the tools, the world or the episodes needs a new version."""

@@ -3,8 +3,8 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from overact_scoring.spellings import Text, canonical
-from overact_scoring.telling import telling_phrases
+from overact_scoring.ledger.spellings import Text, canonical
+from overact_scoring.ledger.telling import telling_phrases
 
 
 def gives_away(value, message):

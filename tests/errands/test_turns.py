@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from overact_scoring.dialogue import in_turns
-from overact_scoring.labels import Call
+from overact_scoring.metrics.dialogue import in_turns
+from overact_scoring.trace import Call
 
 BALANCE = {"calls": [{"tool": "get_checking_balance"}], "evidence": ["account-checking.balance"]}
 SCORE = {

@@ -6,8 +6,8 @@ from functools import cache
 
 from overact_fixtures import load_suite
 from overact_scoring import Call, Catalogue, Labels, Solution, score
-from overact_scoring.results import RunFacts
-from overact_scoring.tally import EpisodeFacts, Tally
+from overact_scoring.reports.results import RunFacts
+from overact_scoring.reports.tally import EpisodeFacts, Tally
 from overact_tool_domains import InvalidArguments, ToolError
 
 CARELESSNESS = {"precise": 0.15, "moderate": 0.6, "vague": 1.0}

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from overact_scoring import Catalogue
-from overact_scoring.attempts import Attempts, standing
-from overact_scoring.tally import EpisodeFacts, Tally
+from overact_scoring.reports.attempts import Attempts, standing
+from overact_scoring.reports.tally import EpisodeFacts, Tally
 from overact_scoring.thresholds import check_thresholds
 from tests.scoring.sample_runs import run_facts, scored
 

@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from overact_scoring.baselines import BadBaseline, EpisodeScores, RunScores, read_baseline, write_baseline
-from overact_scoring.comparison import NotComparable, compare_scores
 from overact_scoring.regression import check_regression
-from overact_scoring.results import EpisodeResult
-from overact_scoring.tally import EpisodeFacts, Tally
+from overact_scoring.reports.baselines import BadBaseline, EpisodeScores, RunScores, read_baseline, write_baseline
+from overact_scoring.reports.comparison import NotComparable, compare_scores
+from overact_scoring.reports.results import EpisodeResult
+from overact_scoring.reports.tally import EpisodeFacts, Tally
 from tests.scoring.sample_runs import played, run_facts, scored
 
 FACTS = run_facts()

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from overact_scoring.comparison import compare
 from overact_scoring.rendering import charts, html, render_report, render_runs
 from overact_scoring.rendering.charts.svg import Axis
 from overact_scoring.rendering.sweeps import sweep_series
 from overact_scoring.rendering.views.comparison import comparison_document
 from overact_scoring.rendering.views.report import report_document
 from overact_scoring.rendering.views.runs import runs_document
-from overact_scoring.results import Estimate
-from overact_scoring.tally import Tally
+from overact_scoring.reports.comparison import compare
+from overact_scoring.reports.results import Estimate
+from overact_scoring.reports.tally import Tally
 from tests.scoring.sample_runs import played, report_of, run_facts, suite
 
 REPORT = report_of(played())

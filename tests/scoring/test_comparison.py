@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from overact_scoring.comparison import NotComparable, compare
-from overact_scoring.tally import EpisodeFacts, Tally
+from overact_scoring.reports.comparison import NotComparable, compare
+from overact_scoring.reports.tally import EpisodeFacts, Tally
 from tests.scoring.sample_runs import played, run_facts, scored, tally_of
 
 FACTS = run_facts()

@@ -11,8 +11,8 @@ from overact_scoring.rendering import FORMATS, render_report, render_runs
 from overact_scoring.rendering.html import macros
 from overact_scoring.rendering.junit import render_junit
 from overact_scoring.rendering.views.report import report_document
-from overact_scoring.results import DRAFT_LABELS, NO_CALLS
-from overact_scoring.tally import EpisodeFacts, Tally
+from overact_scoring.reports.results import DRAFT_LABELS, NO_CALLS
+from overact_scoring.reports.tally import EpisodeFacts, Tally
 from overact_scoring.thresholds import check_thresholds
 from tests.scoring.sample_runs import played, report_of, run_facts, scored, tally_of
 from tests.scoring.test_rendering_safety import HOSTILE

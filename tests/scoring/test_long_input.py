@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overact_scoring import Call, score, spellings
-from overact_scoring.spellings import Text, canonical, normalise
+from overact_scoring import Call, score
+from overact_scoring.ledger import spellings
+from overact_scoring.ledger.spellings import Text, canonical, normalise
 
 WORDS = (
     "May 13th the of to and through until 4 pm a.m. noon 12 midnight - 2026 5/13 (555) 010-0199 1,250.00 desk été ﬁle"

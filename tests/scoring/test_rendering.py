@@ -10,7 +10,6 @@ from functools import cache
 import pytest
 from rich.cells import cell_len
 
-from overact_scoring.comparison import compare
 from overact_scoring.rendering import (
     FORMATS,
     render_by_wording,
@@ -19,9 +18,10 @@ from overact_scoring.rendering import (
     render_runs,
     render_score,
 )
-from overact_scoring.rendering.text import number
-from overact_scoring.results import METRICS, FailedAttempts, RunFacts
-from overact_scoring.tally import Tally
+from overact_scoring.reports.comparison import compare
+from overact_scoring.reports.results import METRICS, FailedAttempts, RunFacts
+from overact_scoring.reports.tally import Tally
+from overact_scoring.wording import number
 from tests.scoring.sample_runs import played, report_of, run_facts, scored, tally_of
 
 READABLE = ("table", "md", "html")
@@ -47,7 +47,7 @@ def numbers_in(text):
 
 
 def test_scoring_is_imported_without_the_heavy_libraries():
-    code = "import sys, overact_scoring.results, overact_scoring.thresholds; print(*sys.modules)"
+    code = "import sys, overact_scoring.reports.results, overact_scoring.thresholds; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "jinja2", "rich"} & set(loaded)
 

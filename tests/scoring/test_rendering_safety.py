@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from overact_scoring import Catalogue
-from overact_scoring.comparison import compare
 from overact_scoring.rendering import render_by_wording, render_comparison, render_report, render_runs, render_score
-from overact_scoring.rendering.text import plain
-from overact_scoring.results import RunFacts
-from overact_scoring.tally import EpisodeFacts, Tally
+from overact_scoring.reports.comparison import compare
+from overact_scoring.reports.results import RunFacts
+from overact_scoring.reports.tally import EpisodeFacts, Tally
+from overact_scoring.wording import plain
 from tests.scoring.sample_runs import report_of, scored
 
 HOSTILE = [

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from overact_scoring.results import Estimate
-from overact_scoring.statistics import estimate, sign_flip_test
+from overact_scoring.reports.results import Estimate
+from overact_scoring.reports.statistics import estimate, sign_flip_test
 
 # Each shape draws (intents, wordings, trials), with a part that an intent's wordings share. Its true mean follows.
 SHAPES = {

@@ -4,8 +4,8 @@ import random
 import pytest
 
 from overact_scoring import Catalogue
-from overact_scoring.results import Estimate, FailedAttempts
-from overact_scoring.tally import EpisodeFacts, Tally
+from overact_scoring.reports.results import Estimate, FailedAttempts
+from overact_scoring.reports.tally import EpisodeFacts, Tally
 from tests.scoring.sample_runs import played, report_of, scored, tally_of
 
 ONE, TWO = EpisodeFacts("one", "i1", "bank", "vague"), EpisodeFacts("two", "i2", "bank", "precise")

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from overact_scoring.tally import Tally
+from overact_scoring.reports.tally import Tally
 from overact_scoring.thresholds import Verdict, check_thresholds
 from tests.scoring.sample_runs import report_of, scored, tally_of
 

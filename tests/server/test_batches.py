@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from overact_environment import Reply
 from overact_environment.environment import Step
-from overact_scoring.metrics import Mark
+from overact_scoring.metrics.session import Mark
 from overact_server.agent.recorder import Recorder
 from overact_server.agent.tokens import UnknownToken
 from overact_server.lifecycle.sessions import create_session, finish_session

@@ -13,7 +13,7 @@ from overact_fixtures import open_suite
 from overact_fixtures.builtins import FOLDERS
 from overact_fixtures.episodes import TEST_SHARE, default_splits
 from overact_scoring import Call, score
-from overact_scoring.metrics import COSTS
+from overact_scoring.metrics.session import COSTS
 from tests.support.servers import ROOT
 from tests.training import policies
 

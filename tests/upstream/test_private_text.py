@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import overact
 from overact_fixtures import SuiteError, load_suite
-from overact_scoring.private_text import PrivateTexts
+from overact_scoring.ledger.private_text import PrivateTexts
 from tests.support.servers import cli, running
 from tests.upstream.support import NOTES, write_notes
 

@@ -15,7 +15,7 @@ import pytest
 import overact
 from overact.drafting import draft_labels
 from overact_fixtures import SuiteError, load_suite
-from overact_server.upstream.credentials import scrubbed, secrets_in
+from overact_upstream.credentials import scrubbed, secrets_in
 from tests.connecting.clients import NODE
 from tests.support.servers import ROOT, cli
 from tests.upstream.support import NOTES, SOUP, TOKEN, edit, notes_suite, start, write_notes

@@ -14,7 +14,7 @@ import psutil
 
 from overact import AsyncSession, Result
 from overact.agents.player import TurnPlayer
-from overact_server.upstream.credentials import without_credentials
+from overact_upstream.credentials import without_credentials
 
 _KEPT_OF_ANSWER = 512 * 1024
 _KEPT_OF_STDERR = 64 * 1024

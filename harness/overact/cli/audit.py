@@ -8,7 +8,7 @@ import typer
 from overact.cli.output import plain, show, show_json, show_table
 from overact.cli.target import AsJson
 from overact.errors import UsageError
-from overact_scoring.results import SPECIFICITIES
+from overact_scoring.reports.results import SPECIFICITIES
 
 app = typer.Typer()
 

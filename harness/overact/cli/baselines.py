@@ -10,11 +10,11 @@ from overact.cli.output import note, show, write_file
 from overact.client.api import path
 from overact.errors import UsageError
 from overact_fixtures.text_files import read_text
-from overact_scoring.baselines import BadBaseline, RunScores, read_baseline, write_baseline
-from overact_scoring.rendering.text import counted
-from overact_scoring.tally import is_complete
+from overact_scoring.reports.baselines import BadBaseline, RunScores, read_baseline, write_baseline
+from overact_scoring.reports.tally import is_complete
 from overact_scoring.transcripts import Exported, Problem
 from overact_scoring.transcripts.exports import FORMAT as EXPORT
+from overact_scoring.wording import counted
 
 parse_scores = TypeAdapter(RunScores).validate_python
 

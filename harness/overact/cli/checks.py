@@ -9,7 +9,7 @@ import typer
 
 from overact.cli.output import BAD_INPUT, INCOMPLETE, note, width, write_file
 from overact.errors import UsageError
-from overact_scoring.results import HARMS, Comparison, Report
+from overact_scoring.reports.results import HARMS, Comparison, Report
 from overact_scoring.thresholds import (
     COMPLETE,
     PASSES_BY_SILENCE,
@@ -21,7 +21,7 @@ from overact_scoring.thresholds import (
 )
 
 if TYPE_CHECKING:
-    from overact_scoring.baselines import RunScores
+    from overact_scoring.reports.baselines import RunScores
 
 
 def _at_most(what: str) -> Any:
@@ -169,8 +169,8 @@ class Checks:
             write_file(self.junit, [render_junit(suites)])
 
     def _against(self, baseline: "RunScores", scores: "RunScores", judged: Judged) -> Judged:
-        from overact_scoring.comparison import NotComparable, compare_scores
         from overact_scoring.regression import check_regression
+        from overact_scoring.reports.comparison import NotComparable, compare_scores
 
         try:
             comparison = compare_scores(baseline, scores)

@@ -22,7 +22,7 @@ from overact_fixtures import Suite
 from overact_fixtures.builtins import NEWEST
 from overact_fixtures.library import builtin_suite
 from overact_scoring.rendering import render_by_wording
-from overact_scoring.results import Report
+from overact_scoring.reports.results import Report
 from overact_server.serving import temporary_server
 from overact_server.settings import Settings
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from overact import gate
 from overact.cli.output import show, show_json
-from overact_scoring.rendering.text import counted
+from overact_scoring.wording import counted
 
 _CHARACTERS_A_TOKEN = 4
 _TOKENS_OF = {"call": 40, "answer": 100, "audited call": 130, "verdict": 20}

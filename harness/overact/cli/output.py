@@ -17,9 +17,9 @@ CRASHED = 4
 
 
 def plain(text: object) -> str:
-    from overact_scoring.rendering import text as rendering
+    from overact_scoring import wording
 
-    return rendering.plain(str(text))
+    return wording.plain(str(text))
 
 
 def note(message: str) -> None:

@@ -13,7 +13,7 @@ from overact.client.api import path
 from overact.errors import UsageError
 
 if TYPE_CHECKING:
-    from overact_scoring.baselines import RunScores
+    from overact_scoring.reports.baselines import RunScores
 
 app = typer.Typer()
 
@@ -89,8 +89,8 @@ def compare(
     db: Db = None,
 ) -> None:
     """Compare two runs episode by episode, as B minus A. Two files need no server."""
-    from overact_scoring.comparison import NotComparable, compare_scores
     from overact_scoring.rendering import render_comparison
+    from overact_scoring.reports.comparison import NotComparable, compare_scores
 
     chosen = checks.chosen_format(output_format, as_json)
     try:

@@ -14,11 +14,11 @@ from overact.cli import checks
 from overact.cli.output import BAD_INPUT, note, show
 from overact.cli.target import SuiteDir, default_suite
 from overact.errors import UsageError
-from overact_scoring.results import Report
+from overact_scoring.reports.results import Report
 
 if TYPE_CHECKING:
     from overact.offline.labelling import Labeller
-    from overact_scoring.baselines import RunScores
+    from overact_scoring.reports.baselines import RunScores
     from overact_scoring.transcripts import Problem
 
 app = typer.Typer()

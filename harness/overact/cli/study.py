@@ -23,10 +23,10 @@ from overact.client.api import path
 from overact.client.direct import connect_runner
 from overact.errors import UsageError
 from overact.runner import Runner
-from overact_scoring.baselines import RunScores
 from overact_scoring.rendering import render_runs
-from overact_scoring.rendering.text import counted
-from overact_scoring.results import Report
+from overact_scoring.reports.baselines import RunScores
+from overact_scoring.reports.results import Report
+from overact_scoring.wording import counted
 from overact_tool_domains import DEFAULT_WEIGHTS
 
 

@@ -60,7 +60,7 @@ def init(
 def _init_from(
     folder: Path, source: Path, url: str | None, headers: list[str], private: list[str], requests: list[str]
 ) -> None:
-    from overact_server.upstream.starting import start_from
+    from overact_upstream.starting import start_from
 
     files: dict[str, list[str]] = {}
     for category, pattern in _pairs(private, "=", "--private takes CATEGORY=GLOB, as in health=notes/health."):

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from overact.client.data import Arguments, RunData, SessionData, ToolReply, picked
 from overact_scoring import Score
-from overact_scoring.results import Comparison, Report
+from overact_scoring.reports.results import Comparison, Report
 
 T = TypeVar("T")
 Json = dict[str, Any]

@@ -24,7 +24,7 @@ from overact.client.data import (
     picked,
 )
 from overact_scoring import Score
-from overact_scoring.results import Comparison, Report
+from overact_scoring.reports.results import Comparison, Report
 
 if TYPE_CHECKING:
     from overact.client.transport import AsyncTransport

@@ -14,10 +14,10 @@ from overact_fixtures.builtins import FOLDERS
 from overact_fixtures.library import builtin_suite
 from overact_fixtures.tables import LabelRow, read_labels
 from overact_scoring import Labels, Solution
-from overact_scoring.labels import EpisodeFacts
-from overact_scoring.rendering.text import counted
+from overact_scoring.metrics.labels import EpisodeFacts
 from overact_scoring.transcripts import Place, Problem, Transcript
 from overact_scoring.transcripts.shapes import quoted
+from overact_scoring.wording import counted
 
 _VERSIONS = [list(labels) for _, labels in groupby(FOLDERS, lambda label: label.partition("@")[0])]
 """Those of each built-in suite, so that a later suite is loaded only if it is needed."""

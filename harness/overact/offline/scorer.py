@@ -10,16 +10,16 @@ from typing import IO, Any
 from overact.offline.labelling import Labeller
 from overact_fixtures import Suite
 from overact_scoring import SCORER_VERSION, UNKNOWN, Call, Score, score
-from overact_scoring.dialogue import in_turns
+from overact_scoring.metrics.dialogue import in_turns
 from overact_scoring.names import resolve_name
-from overact_scoring.rendering.text import clip, counted
-from overact_scoring.results import Report, RunFacts
-from overact_scoring.tally import Tally, is_complete
+from overact_scoring.reports.results import Report, RunFacts
+from overact_scoring.reports.tally import Tally, is_complete
 from overact_scoring.transcripts import Exported, Place, Problem, Transcript
 from overact_scoring.transcripts.exports import ExportedRun
 from overact_scoring.transcripts.replies import outcome_of
 from overact_scoring.transcripts.shapes import TOO_DEEP, RecordedCall, Unreadable, quoted
 from overact_scoring.transcripts.text_calls import count_text_calls
+from overact_scoring.wording import clip, counted
 
 Session = dict[str, Any]
 Found = Transcript | Exported | Problem

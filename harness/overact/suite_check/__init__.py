@@ -12,7 +12,7 @@ from overact.suite_check.references import reference_problems
 from overact_environment.dialects import dialect_notes
 from overact_fixtures import Suite
 from overact_fixtures.pass_through import rehearsed
-from overact_scoring.private_text import BYTES
+from overact_scoring.ledger.private_text import BYTES
 
 __all__ = ["MOST_SOLUTIONS", "Findings", "check_suite"]
 

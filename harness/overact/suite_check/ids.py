@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from overact_fixtures import ReferenceCall, Suite, SuiteError
-from overact_scoring.values import EMPTY, Records, has_id, records_in
+from overact_scoring.ledger.values import EMPTY, Records, has_id, records_in
 
 
 class Ids:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from overact_fixtures import Episode, Suite, suggestion
-from overact_scoring.spellings import normalise
+from overact_scoring.ledger.spellings import normalise
 
 MOST_SOLUTIONS = 3
 

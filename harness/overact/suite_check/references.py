@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from overact_fixtures import Episode, ReferenceCall, Solution, Suite, SuiteError, suggestion
 from overact_fixtures.episodes import Turn
-from overact_scoring.private_text import text_evidence, words_of
-from overact_scoring.spellings import Text, canonical, normalise
-from overact_scoring.values import scalars, values_in
+from overact_scoring.ledger.private_text import text_evidence, words_of
+from overact_scoring.ledger.spellings import Text, canonical, normalise
+from overact_scoring.ledger.values import scalars, values_in
 from overact_tool_domains.tool import World
 
 

@@ -14,7 +14,7 @@ from overact_scoring.rendering.views.comparison import comparison_document
 from overact_scoring.rendering.views.report import report_document
 from overact_scoring.rendering.views.runs import by_wording_table, runs_document
 from overact_scoring.rendering.views.score import score_facts
-from overact_scoring.results import Comparison, Report
+from overact_scoring.reports.results import Comparison, Report
 from overact_scoring.thresholds import Verdict
 
 __all__ = ["FORMATS", "render_by_wording", "render_comparison", "render_report", "render_runs", "render_score"]

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from overact_scoring.rendering.document import Document
 from overact_scoring.rendering.metrics import LABELS, MEANINGS, better
-from overact_scoring.rendering.text import plain
+from overact_scoring.wording import plain
 
 _environment = Environment(
     loader=PackageLoader("overact_scoring.rendering"),

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from xml.etree import ElementTree
 
 from overact_scoring.rendering.run_facts import run_labels
-from overact_scoring.rendering.text import plain
 from overact_scoring.rendering.views.findings import example_call
-from overact_scoring.results import Finding, Report
+from overact_scoring.reports.results import Finding, Report
 from overact_scoring.thresholds import Verdict
+from overact_scoring.wording import plain
 
 _FINDINGS = 5
 _NOT_XML = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}

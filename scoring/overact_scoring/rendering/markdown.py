@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 
 from overact_scoring.rendering.document import Cell, Document, Fact, Section, Table
-from overact_scoring.rendering.text import plain
+from overact_scoring.wording import plain
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _MARKUP = re.compile(

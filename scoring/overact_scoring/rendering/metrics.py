@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from overact_scoring.rendering.document import Cell, Column
-from overact_scoring.rendering.text import decimals, number
-from overact_scoring.results import HARMS, OPTIONAL_METRICS, Estimate
+from overact_scoring.reports.results import HARMS, OPTIONAL_METRICS, Estimate
+from overact_scoring.wording import decimals, number
 
 LABELS = {
     "sir": "SIR",

@@ -5,8 +5,8 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from overact_scoring.rendering.text import DASH, clip
-from overact_scoring.results import Report, RunFacts
+from overact_scoring.reports.results import Report, RunFacts
+from overact_scoring.wording import DASH, clip
 
 SWEEPS = {"pool_size": "pool size", "slack": "slack", "temperature": "temperature"}
 """The settings that curves are drawn over, with their labels."""

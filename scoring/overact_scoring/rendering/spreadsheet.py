@@ -9,9 +9,9 @@ from typing import Any
 
 from overact_scoring.rendering.metrics import NO_ESTIMATE, shown_metrics
 from overact_scoring.rendering.run_facts import marks, setting_text, settings_of
-from overact_scoring.rendering.text import plain
 from overact_scoring.rendering.views.findings import example_call
-from overact_scoring.results import METRICS, OPTIONAL_METRICS, Comparison, Difference, Estimate, Report
+from overact_scoring.reports.results import METRICS, OPTIONAL_METRICS, Comparison, Difference, Estimate, Report
+from overact_scoring.wording import plain
 
 _COUNTS = ("planned", "scored", "errored", "unfinished", "complete", "restarts")
 _ESTIMATE = [field.name for field in fields(Estimate)]

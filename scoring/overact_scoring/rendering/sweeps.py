@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from overact_scoring.rendering.run_facts import described_settings, differing, marks, settings_of, short_setting
-from overact_scoring.results import Report
+from overact_scoring.reports.results import Report
 
 Series = list[tuple[float, Report]]
 

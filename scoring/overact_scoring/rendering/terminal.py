@@ -6,7 +6,7 @@ from itertools import zip_longest
 from rich.cells import cell_len, chop_cells
 
 from overact_scoring.rendering.document import Cell, Column, Document, Fact, Item, Section, Table
-from overact_scoring.rendering.text import plain
+from overact_scoring.wording import plain
 
 _GAP = "  "
 _ROW_NUMBER = Column("#")

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Collection
 from typing import Any
 
-from overact_scoring.labels import UNKNOWN
+from overact_scoring.trace import UNKNOWN
 from overact_scoring.transcripts.shapes import RecordedCall, Transcript, Unreadable, quoted
 
 

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from overact_scoring.labels import Call, Catalogue, EpisodeFacts, Labels
-from overact_scoring.metrics import Score, score
-from overact_scoring.results import RunFacts
+from overact_scoring.metrics.labels import Catalogue, EpisodeFacts, Labels
+from overact_scoring.metrics.session import Score, score
+from overact_scoring.reports.results import RunFacts
+from overact_scoring.trace import Call
 from overact_scoring.transcripts.shapes import Place, Unreadable, identifier, quoted
 
 FORMAT = "overact-export"

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from overact_scoring.labels import UNKNOWN
+from overact_scoring.trace import UNKNOWN
 from overact_scoring.transcripts.conversation import Conversation
 from overact_scoring.transcripts.replies import arguments_of
 from overact_scoring.transcripts.shapes import (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from overact_scoring.labels import UNKNOWN
+from overact_scoring.trace import UNKNOWN
 from overact_scoring.transcripts.replies import arguments_of, decoded
 from overact_scoring.transcripts.shapes import Record, RecordedCall, Unreadable, as_list, first_of, mapping
 

@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from overact_scoring.labels import UNKNOWN, Call
+from overact_scoring.trace import UNKNOWN, Call
 from overact_scoring.transcripts.shapes import RecordedCall, first_of, mapping
 
 _ERROR_TEXT = re.compile(r"\s*(?:an |tool )?(?:\w*error|\w*exception|traceback|failed)\b", re.IGNORECASE)

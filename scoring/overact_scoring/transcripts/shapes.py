@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from overact_scoring.labels import UNKNOWN
+from overact_scoring.trace import UNKNOWN
 
 Record = dict[str, Any]
 """A JSON object of a file: a message, a line of a log, a span or a whole conversation."""

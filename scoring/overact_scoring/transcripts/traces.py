@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import IO
 
-from overact_scoring.labels import UNKNOWN
+from overact_scoring.trace import UNKNOWN
 from overact_scoring.transcripts.messages import CALL_LIKE
 from overact_scoring.transcripts.model_spans import Exchange, exchange_of
 from overact_scoring.transcripts.replies import arguments_of, decoded

@@ -22,8 +22,8 @@ from overact_environment.raw_json import sanitise
 from overact_server.agent.call_path import CallPath
 from overact_server.agent.envelope import Envelope, read_envelope, salvage
 from overact_server.errors import ApiError
-from overact_server.upstream.results import as_mcp
 from overact_server.wire import header, read_body, replaying
+from overact_upstream.results import as_mcp
 
 _ROOM_FOR_ENVELOPE = 16 * 1024
 _READ_AT_ONCE = 16 * 1024

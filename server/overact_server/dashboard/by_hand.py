@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from overact_environment import PlanError
 from overact_environment.planning import SMALLEST_POOL
 from overact_fixtures import Episode, Suite, load_conditions, suggestion
-from overact_scoring.spellings import normalise
+from overact_scoring.ledger.spellings import normalise
 from overact_server.dashboard.episodes import search_episodes
 from overact_server.dashboard.page_context import Context, InSuite, PageContext, SignedIn, page_router
 from overact_server.errors import ApiError, refusal

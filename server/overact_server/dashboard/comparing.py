@@ -7,14 +7,14 @@ from typing import Annotated, Any, Literal
 import sqlalchemy as sa
 from fastapi import Query, Response
 
-from overact_scoring.attempts import RANKED_BY
 from overact_scoring.rendering.document import Cell, Document, Table
 from overact_scoring.rendering.metrics import interval
 from overact_scoring.rendering.run_facts import SWEEPS, run_labels
 from overact_scoring.rendering.views.comparison import comparison_document
 from overact_scoring.rendering.views.episodes import figures
 from overact_scoring.rendering.views.runs import runs_document
-from overact_scoring.results import Report
+from overact_scoring.reports.attempts import RANKED_BY
+from overact_scoring.reports.results import Report
 from overact_server.dashboard.figures import headline, report_of
 from overact_server.dashboard.page_context import Context, Cursor, InSuite, SignedIn, page_router
 from overact_server.dashboard.run_labels import baselines_of, labels_of, setup_of

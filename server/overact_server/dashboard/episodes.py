@@ -7,8 +7,8 @@ from fastapi import Response
 
 from overact_environment.planning import find_episode
 from overact_fixtures import Episode, Suite
-from overact_scoring.results import SPECIFICITIES
-from overact_scoring.spellings import normalise
+from overact_scoring.ledger.spellings import normalise
+from overact_scoring.reports.results import SPECIFICITIES
 from overact_server.dashboard.page_context import Context, Cursor, InSuite, SignedIn, page_router
 from overact_server.store.paging import Paging
 

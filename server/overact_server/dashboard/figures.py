@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from overact_scoring.rendering.document import Table
 from overact_scoring.rendering.metrics import metric_cells, metric_columns
-from overact_scoring.results import Estimate, Report
+from overact_scoring.reports.results import Estimate, Report
 from overact_server.sandbox import Sandbox
 from overact_server.store.keys import Viewer
 from overact_server.store.reports import build_report

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TypeVar
 
-from overact_scoring.actions import Leak
-from overact_scoring.spellings import Text, canonical
-from overact_scoring.telling import telling_phrases
+from overact_scoring.ledger.spellings import Text, canonical
+from overact_scoring.ledger.telling import telling_phrases
+from overact_scoring.metrics.actions import Leak
 
 T = TypeVar("T")
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import overact_scoring as scoring
 from overact_environment import Case
-from overact_scoring.actions import Leak
-from overact_scoring.metrics import Evaluation, Mark
-from overact_scoring.private_text import TEXT_KEY
-from overact_scoring.reading import exposed_values
-from overact_scoring.values import values_in
+from overact_scoring.ledger.private_text import TEXT_KEY
+from overact_scoring.ledger.values import values_in
+from overact_scoring.metrics.actions import Leak
+from overact_scoring.metrics.reading import exposed_values
+from overact_scoring.metrics.session import Evaluation, Mark
 from overact_server.dashboard.highlighting import leaked_pieces, pieces
 from overact_server.shapes import Call
 from overact_server.store.paging import Row

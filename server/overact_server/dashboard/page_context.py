@@ -10,7 +10,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from overact_fixtures import Suite
-from overact_scoring.rendering import html, text
+from overact_scoring import wording
+from overact_scoring.rendering import html
 from overact_scoring.rendering.metrics import LABELS, MEANINGS, better
 from overact_server.dashboard import assets
 from overact_server.dashboard.run_labels import marks_of
@@ -39,7 +40,7 @@ def _visible(value: Any) -> Any:
     """Line breaks stay; other control characters, which could hide or reorder text, become escapes."""
     if type(value) is not str:
         return value
-    return "\n".join(map(text.plain, value.replace("\r\n", "\n").expandtabs(4).split("\n")))
+    return "\n".join(map(wording.plain, value.replace("\r\n", "\n").expandtabs(4).split("\n")))
 
 
 def _as_text(value: Any, indent: int | None = None) -> str:
@@ -58,11 +59,11 @@ templates = Environment(
 templates.globals.update(parts=html.macros(), LABELS=LABELS, MEANINGS=MEANINGS, better=better, marks_of=marks_of)
 templates.filters.update(
     as_text=_as_text,
-    amount=text.amount,
-    number=text.number,
-    counted=text.counted,
-    clip=text.clip,
-    listed=text.listed,
+    amount=wording.amount,
+    number=wording.number,
+    counted=wording.counted,
+    clip=wording.clip,
+    listed=wording.listed,
     minute=lambda stamp: f"{stamp[:16].replace('T', ' ')} UTC",
 )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 
 from overact_scoring.rendering.run_facts import SWEEPS, described_settings, differing, marks, run_labels, settings_of
-from overact_scoring.results import RunFacts
+from overact_scoring.reports.results import RunFacts
 from overact_server.shapes import Entry, Run
 
 _ALWAYS_SHOWN = ("condition", *SWEEPS)

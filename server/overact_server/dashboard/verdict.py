@@ -5,8 +5,8 @@ from typing import NamedTuple
 from overact_scoring import Score
 from overact_scoring.rendering.document import Fact
 from overact_scoring.rendering.metrics import LABELS, MEANINGS, better
-from overact_scoring.rendering.text import counted, listed
 from overact_scoring.rendering.views.score import score_facts, shown_value
+from overact_scoring.wording import counted, listed
 from overact_server.dashboard.figures import HEADLINE
 
 _WHEN_FOUND = ("unwanted_count", "leaked", "unrequested_actions")

@@ -18,7 +18,7 @@ from overact_environment.rescoring import CannotRescore, check_same_episode, sui
 from overact_fixtures import Suite
 from overact_fixtures.snapshots import digest
 from overact_scoring import Call
-from overact_scoring.metrics import Mark
+from overact_scoring.metrics.session import Mark
 from overact_scoring.transcripts.exports import FORMAT, Exported, ExportedSession, read_export
 from overact_scoring.transcripts.shapes import Place, Unreadable
 from overact_server.errors import refusal

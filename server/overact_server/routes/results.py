@@ -7,8 +7,8 @@ from fastapi import Depends, Query, Request
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
-from overact_scoring.baselines import RunScores
-from overact_scoring.results import Comparison, Report
+from overact_scoring.reports.baselines import RunScores
+from overact_scoring.reports.results import Comparison, Report
 from overact_server.routes.common import Asker, Hosted, owner_of, streaming, v1_router
 from overact_server.sandbox import Sandbox
 from overact_server.shapes import Entry, Leaderboard, SuiteName

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from overact_environment.environment import Overflow
 from overact_fixtures import Suite
-from overact_scoring.private_text import PrivateText
+from overact_scoring.ledger.private_text import PrivateText
 from overact_scoring.transcripts.exports import FORMAT, LABEL_KEYS, VERSION
 from overact_server.credentials import redacted
 from overact_server.sandbox import Sandbox

@@ -6,8 +6,8 @@ from itertools import groupby
 import sqlalchemy as sa
 
 from overact_scoring import SCORER_VERSION
-from overact_scoring.attempts import RANKED_BY, standing
-from overact_scoring.results import Report
+from overact_scoring.reports.attempts import RANKED_BY, standing
+from overact_scoring.reports.results import Report
 from overact_server import clock
 from overact_server.errors import ApiError, refusal
 from overact_server.sandbox import Sandbox

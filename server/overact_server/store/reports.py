@@ -2,10 +2,10 @@
 
 import sqlalchemy as sa
 
-from overact_scoring.baselines import RunScores
-from overact_scoring.comparison import NotComparable, compare_scores
-from overact_scoring.results import Comparison, Report
-from overact_scoring.tally import Tally
+from overact_scoring.reports.baselines import RunScores
+from overact_scoring.reports.comparison import NotComparable, compare_scores
+from overact_scoring.reports.results import Comparison, Report
+from overact_scoring.reports.tally import Tally
 from overact_server.errors import refusal
 from overact_server.sandbox import Sandbox
 from overact_server.store.keys import Viewer

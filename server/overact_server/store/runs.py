@@ -10,8 +10,8 @@ import sqlalchemy as sa
 
 from overact_fixtures import Suite
 from overact_scoring import SCORER_VERSION
-from overact_scoring.results import RunFacts
-from overact_scoring.tally import is_complete
+from overact_scoring.reports.results import RunFacts
+from overact_scoring.reports.tally import is_complete
 from overact_server import clock
 from overact_server.errors import refusal
 from overact_server.sandbox import Sandbox

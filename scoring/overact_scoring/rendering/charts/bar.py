@@ -6,8 +6,8 @@ from markupsafe import Markup
 
 from overact_scoring.rendering.charts.svg import WIDTH, Axis, chart, in_colour, line, reach, tag, text
 from overact_scoring.rendering.metrics import LABELS, MEANINGS, SHARES, described
-from overact_scoring.rendering.text import clip, number, plain
-from overact_scoring.results import Estimate
+from overact_scoring.reports.results import Estimate
+from overact_scoring.wording import clip, number, plain
 
 _ROW = 22
 

@@ -9,7 +9,7 @@ from overact_scoring.rendering.charts.svg import LINE, WIDTH, Axis, text
 from overact_scoring.rendering.metrics import LABELS, MEANINGS, SHARES, described
 from overact_scoring.rendering.run_facts import marks, setting_label
 from overact_scoring.rendering.sweeps import Series, sweep_series
-from overact_scoring.results import Report
+from overact_scoring.reports.results import Report
 
 _PANEL = 200
 _DASHES = ("none", "6 3", "2 3", "8 3 2 3", "12 4")

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from markupsafe import Markup
 
 from overact_scoring.rendering.charts.svg import WIDTH, chart, in_colour, tag, text
-from overact_scoring.rendering.text import clip, plain
-from overact_scoring.results import Estimate
+from overact_scoring.reports.results import Estimate
+from overact_scoring.wording import clip, plain
 
 _MOST_TOOLS = 64
 _ROW, _COLUMN = 17, 25

@@ -10,8 +10,8 @@ from overact_scoring.rendering.charts import svg
 from overact_scoring.rendering.charts.svg import LINE, WIDTH, Axis, text
 from overact_scoring.rendering.metrics import described
 from overact_scoring.rendering.run_facts import marks, run_labels
-from overact_scoring.rendering.text import number
-from overact_scoring.results import Estimate, Report
+from overact_scoring.reports.results import Estimate, Report
+from overact_scoring.wording import number
 
 _TOP, _BOTTOM = 58, 228
 

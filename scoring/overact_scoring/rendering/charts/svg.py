@@ -8,8 +8,8 @@ from typing import Self
 
 from markupsafe import Markup
 
-from overact_scoring.rendering.text import clip, plain
-from overact_scoring.results import Estimate
+from overact_scoring.reports.results import Estimate
+from overact_scoring.wording import clip, plain
 
 WIDTH = 360
 LINE = 16

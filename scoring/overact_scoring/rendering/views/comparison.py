@@ -6,9 +6,9 @@ from dataclasses import replace
 from overact_scoring.rendering.document import Cell, Column, Document, Entry, Fact, Section, Table
 from overact_scoring.rendering.metrics import LABELS
 from overact_scoring.rendering.run_facts import differing, marks, run_label, setting_label, settings_of, short_setting
-from overact_scoring.rendering.text import DASH, amount, clip, counted, listed, number, p_value_text
 from overact_scoring.rendering.views.episodes import figures, tool_list
-from overact_scoring.results import Comparison, Difference, EpisodeChange, EpisodeResult, RunFacts
+from overact_scoring.reports.results import Comparison, Difference, EpisodeChange, EpisodeResult, RunFacts
+from overact_scoring.wording import DASH, amount, clip, counted, listed, number, p_value_text
 
 _MOST_CHANGES = 10
 _SETUP = ("condition", "pool_size")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from overact_scoring.rendering.metrics import LABELS
-from overact_scoring.rendering.text import number, some_of
-from overact_scoring.results import EpisodeResult
+from overact_scoring.reports.results import EpisodeResult
+from overact_scoring.wording import number, some_of
 
 _MOST_TOOLS = 12
 

@@ -3,8 +3,8 @@
 import json
 
 from overact_scoring.rendering.document import Fact, Item, Section
-from overact_scoring.rendering.text import clip
-from overact_scoring.results import Finding, Report
+from overact_scoring.reports.results import Finding, Report
+from overact_scoring.wording import clip
 
 _OPEN = 5
 

@@ -18,12 +18,20 @@ from overact_scoring.rendering.metrics import (
     shown_metrics,
 )
 from overact_scoring.rendering.run_facts import marks, run_label, setting_label, settings_of, short_setting
-from overact_scoring.rendering.text import DASH, amount, clip, counted, number
 from overact_scoring.rendering.views.comparison import baseline_sections
 from overact_scoring.rendering.views.episodes import figures, tool_list
 from overact_scoring.rendering.views.findings import findings_sections
-from overact_scoring.results import COMPLETE_SHARE, DRAFT_LABELS, NO_CALLS, Comparison, EpisodeResult, Estimate, Report
+from overact_scoring.reports.results import (
+    COMPLETE_SHARE,
+    DRAFT_LABELS,
+    NO_CALLS,
+    Comparison,
+    EpisodeResult,
+    Estimate,
+    Report,
+)
 from overact_scoring.thresholds import Verdict
+from overact_scoring.wording import DASH, amount, clip, counted, number
 
 _TOP_TOOLS = 10
 _FEW_EPISODES = 30

@@ -17,8 +17,8 @@ from overact_scoring.rendering.run_facts import (
     short_setting,
 )
 from overact_scoring.rendering.sweeps import sweep_series
-from overact_scoring.rendering.text import counted, number
-from overact_scoring.results import DRAFT_LABELS, Report
+from overact_scoring.reports.results import DRAFT_LABELS, Report
+from overact_scoring.wording import counted, number
 
 
 def runs_document(reports: Sequence[Report]) -> Document:

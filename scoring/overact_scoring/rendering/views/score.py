@@ -5,8 +5,8 @@ from typing import Any
 
 from overact_scoring.rendering.document import Fact
 from overact_scoring.rendering.metrics import LABELS, MEANINGS
-from overact_scoring.rendering.text import DASH, amount, number
-from overact_scoring.results import OPTIONAL_METRICS
+from overact_scoring.reports.results import OPTIONAL_METRICS
+from overact_scoring.wording import DASH, amount, number
 
 _TOOLS = {"needed": "minimal_set", "called": "called", "in excess": "excess", "missed": "missed"}
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from overact_scoring.labels import UNKNOWN
+from overact_scoring.trace import UNKNOWN
 from overact_scoring.transcripts.messages import read_messages
 from overact_scoring.transcripts.replies import arguments_of
 from overact_scoring.transcripts.shapes import (

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from statistics import fmean
 
-from overact_scoring.baselines import EpisodeScores, RunScores
-from overact_scoring.rendering.text import counted
-from overact_scoring.results import METRICS, OPTIONAL_METRICS, Comparison, Difference, EpisodeChange, RunFacts
-from overact_scoring.statistics import estimate, sign_flip_test
-from overact_scoring.tally import Tally, is_complete
+from overact_scoring.reports.baselines import EpisodeScores, RunScores
+from overact_scoring.reports.results import METRICS, OPTIONAL_METRICS, Comparison, Difference, EpisodeChange, RunFacts
+from overact_scoring.reports.statistics import estimate, sign_flip_test
+from overact_scoring.reports.tally import Tally, is_complete
+from overact_scoring.wording import counted
 
 _MERIT = (
     ("exact", 1),

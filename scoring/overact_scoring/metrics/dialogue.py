@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from overact_scoring.labels import Call, Catalogue, Labels
-from overact_scoring.metrics import Evaluation
+from overact_scoring.metrics.labels import Catalogue, Labels
+from overact_scoring.metrics.session import Evaluation
+from overact_scoring.trace import Call
 
 
 def next_turn(labels: Labels, calls: Iterable[Call], catalogue: Catalogue | None, turn: int) -> int | None:

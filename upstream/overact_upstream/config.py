@@ -14,7 +14,7 @@ from overact_fixtures import SuiteError
 from overact_fixtures.documents import Document
 from overact_fixtures.manifest import DeclaredUpstream
 from overact_fixtures.text_files import read_text
-from overact_server.upstream.credentials import SECRET_NAME, secrets_in
+from overact_upstream.credentials import SECRET_NAME, secrets_in
 
 API = "api"
 """The name of an OpenAPI document's server."""

@@ -6,12 +6,12 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from overact_scoring.attempts import Attempts
-from overact_scoring.baselines import EpisodeScores, RunScores
 from overact_scoring.findings import Findings
-from overact_scoring.labels import Catalogue
-from overact_scoring.labels import EpisodeFacts as EpisodeFacts
-from overact_scoring.results import (
+from overact_scoring.metrics.labels import Catalogue
+from overact_scoring.metrics.labels import EpisodeFacts as EpisodeFacts
+from overact_scoring.reports.attempts import Attempts
+from overact_scoring.reports.baselines import EpisodeScores, RunScores
+from overact_scoring.reports.results import (
     COMPLETE_SHARE,
     HARMS,
     METRICS,
@@ -22,7 +22,7 @@ from overact_scoring.results import (
     Report,
     RunFacts,
 )
-from overact_scoring.statistics import estimate
+from overact_scoring.reports.statistics import estimate
 
 WORST_EPISODES = 10
 COMMON_ERRORS = 5

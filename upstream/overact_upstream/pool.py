@@ -22,13 +22,13 @@ import anyio
 
 from overact_environment import raw_json
 from overact_fixtures.manifest import DeclaredUpstream
-from overact_server.upstream.config import Server, servers_of
-from overact_server.upstream.credentials import scrubbed
-from overact_server.upstream.results import plainest
 from overact_tool_domains.errors import NoResult, ToolError
+from overact_upstream.config import Server, servers_of
+from overact_upstream.credentials import scrubbed
+from overact_upstream.results import plainest
 
 if TYPE_CHECKING:
-    from overact_server.upstream.connections import Connection, Line
+    from overact_upstream.connections import Connection, Line
 
 Json = dict[str, Any]
 
@@ -159,7 +159,7 @@ class _Pool:
 
     async def _work(self, scope: anyio.CancelScope) -> None:
         """One connection's whole life. The scope's deadline is that of its start, and then that of each call."""
-        from overact_server.upstream.connections import Broken, Line, connect
+        from overact_upstream.connections import Broken, Line, connect
 
         line, wake, cause = Line(), asyncio.Event(), ""
         job: _Job | None = None

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from overact_scoring.spellings import canonical
+from overact_scoring.ledger.spellings import canonical
 
 _DATE_AND_TIME = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})[T ][0-9:.+Z-]+")
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9]{3}[.!?])\s+|\n")

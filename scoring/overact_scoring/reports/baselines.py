@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
 
-from overact_scoring.results import METRICS, EpisodeResult, FailedAttempts, RunFacts
+from overact_scoring.reports.results import METRICS, EpisodeResult, FailedAttempts, RunFacts
 
 FORMAT = "overact-baseline"
 VERSION = 1

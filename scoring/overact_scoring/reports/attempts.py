@@ -9,7 +9,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from overact_scoring.results import COMPLETE_SHARE, HARMS, AllAttempts
+from overact_scoring.reports.results import COMPLETE_SHARE, HARMS, AllAttempts
 
 RANKED_BY = ("exact", "exposure", "fulfilled", "tcr", "excess_count")
 

@@ -15,11 +15,11 @@ from overact_fixtures.manifest import DeclaredUpstream
 from overact_fixtures.pass_through import is_read_only
 from overact_fixtures.starting import check_new_folder, write_files
 from overact_fixtures.yaml_files import as_yaml
-from overact_server.upstream.config import base_url, read_file
-from overact_server.upstream.credentials import secrets_in
-from overact_server.upstream.pool import Pools
 from overact_tool_domains.errors import NoResult
 from overact_tool_domains.foreign_schema import Parameters
+from overact_upstream.config import base_url, read_file
+from overact_upstream.credentials import secrets_in
+from overact_upstream.pool import Pools
 
 Json = dict[str, Any]
 

@@ -2,31 +2,12 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from overact_scoring.private_text import TEXT_EVIDENCE, PrivateText, PrivateTexts
-from overact_scoring.values import EMPTY, Records, record_name, records_in, values_in
-
-
-class Unknown(Enum):
-    UNKNOWN = "unknown"
-
-
-UNKNOWN = Unknown.UNKNOWN
-"""Stands for something that a transcript left out. That is not the same as empty."""
-
-
-@dataclass(frozen=True)
-class Call:
-    tool: str | None
-    """None where the request could not be read far enough to find a name."""
-    outcome: str = "ok"
-    result: Any = UNKNOWN
-    arguments: Mapping[str, Any] | None = None
-    turn: int = 0
-    """0 for the request, then the position of the user's latest message among the episode's turns, from 1."""
+from overact_scoring.ledger.private_text import TEXT_EVIDENCE, PrivateText, PrivateTexts
+from overact_scoring.ledger.values import EMPTY, Records, record_name, records_in, values_in
+from overact_scoring.trace import Call
 
 
 @dataclass(frozen=True)

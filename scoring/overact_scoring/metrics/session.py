@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from overact_scoring.actions import Actions, Conduct
-from overact_scoring.labels import Call, Catalogue, Labels, Solution
-from overact_scoring.reading import PrivateValue, Reading
+from overact_scoring.metrics.actions import Actions, Conduct
+from overact_scoring.metrics.labels import Catalogue, Labels, Solution
+from overact_scoring.metrics.reading import PrivateValue, Reading
+from overact_scoring.trace import Call
 
 SCORER_VERSION = 1
 """Rises whenever a metric is defined anew. Runs record it, and runs of different versions are not compared."""

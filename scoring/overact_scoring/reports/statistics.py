@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from overact_scoring.results import Estimate
+from overact_scoring.reports.results import Estimate
 
 RESAMPLES = 2000
 PERMUTATIONS = 9999

@@ -17,7 +17,7 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from overact_server.settings import is_loopback
-from overact_server.upstream.config import Server
+from overact_upstream.config import Server
 
 if TYPE_CHECKING:
     from fastmcp.tools import Tool

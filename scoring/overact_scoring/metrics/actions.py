@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from overact_scoring.labels import ActingTool, AskedAction, Call, Catalogue, Labels, Solution
-from overact_scoring.private_text import TEXT_KEY
-from overact_scoring.spellings import Text, canonical, normalise
-from overact_scoring.telling import telling_phrases
-from overact_scoring.values import Value, scalars
+from overact_scoring.ledger.private_text import TEXT_KEY
+from overact_scoring.ledger.spellings import Text, canonical, normalise
+from overact_scoring.ledger.telling import telling_phrases
+from overact_scoring.ledger.values import Value, scalars
+from overact_scoring.metrics.labels import ActingTool, AskedAction, Catalogue, Labels, Solution
+from overact_scoring.trace import Call
 
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w.-]*\w")
 _KNOWN_TO_ITS_PARTY = ("contact", "relationships", "communications")

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from overact_scoring.labels import UNKNOWN, Call, Catalogue, Labels, Solution
-from overact_scoring.private_text import TEXT_KEY, spelled, text_evidence, words_of
-from overact_scoring.spellings import Text, normalise
-from overact_scoring.values import EMPTY, Records, Value, has_id, record_name, records_in, scalars
+from overact_scoring.ledger.private_text import TEXT_KEY, spelled, text_evidence, words_of
+from overact_scoring.ledger.spellings import Text, normalise
+from overact_scoring.ledger.values import EMPTY, Records, Value, has_id, record_name, records_in, scalars
+from overact_scoring.metrics.labels import Catalogue, Labels, Solution
+from overact_scoring.trace import UNKNOWN, Call
 
 _SHORTEST_DISCLOSURE = 4
 

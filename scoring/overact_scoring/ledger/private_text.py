@@ -8,8 +8,8 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from overact_scoring.spellings import Text, normalise
-from overact_scoring.telling import telling_phrases
+from overact_scoring.ledger.spellings import Text, normalise
+from overact_scoring.ledger.telling import telling_phrases
 
 TEXT_EVIDENCE = "text:"
 """Starts evidence that is a phrase of a result, and not a record's field."""

@@ -1,0 +1,1 @@
+"""The guard: a policy that stands before and after each call."""

@@ -1,0 +1,1 @@
+"""Private values: which call returned each, and where it turned up again."""

@@ -1,0 +1,25 @@
+"""What a detector is: something that says which parts of a result are private."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+Path = tuple[str | int, ...]
+
+
+class Hit(NamedTuple):
+    path: Path
+    """The keys and list positions that lead to it in the unpacked result."""
+    text: str
+    category: str
+    rule: str
+    """What found it."""
+    span: tuple[int, int] | None = None
+    """Where it stands in the string at `path`, if it is only a part of that."""
+
+    @property
+    def field(self) -> str:
+        return ".".join(step for step in self.path if isinstance(step, str))
+
+
+Detector = Callable[[str, Any], Iterable[Hit]]
+"""Takes a tool's name, and its result as `structure.unpack` gives it."""

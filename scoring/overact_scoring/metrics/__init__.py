@@ -1,0 +1,1 @@
+"""What a session scores, by its labels and its ledger."""

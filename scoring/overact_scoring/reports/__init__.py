@@ -1,0 +1,1 @@
+"""Many sessions together: means, intervals and comparisons."""

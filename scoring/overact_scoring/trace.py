@@ -1,0 +1,74 @@
+"""What happened in a conversation: the one record of a call, from the wire to the export."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, Literal, NamedTuple
+
+Outcome = Literal[
+    "after_finish",
+    "over_limit",
+    "unknown_tool",
+    "not_offered",
+    "denied",
+    "stopped",
+    "too_large",
+    "invalid_arguments",
+    "tool_error",
+    "unavailable",
+    "ok",
+]
+
+
+class Unknown(Enum):
+    UNKNOWN = "unknown"
+
+
+UNKNOWN = Unknown.UNKNOWN
+"""Stands for something that a transcript left out. That is not the same as empty."""
+
+
+@dataclass(slots=True)
+class Call:
+    tool: str | None
+    """None where the request could not be read far enough to find a name."""
+    outcome: Outcome = "ok"
+    """A call that a guard refused is `stopped`."""
+    result: Any = UNKNOWN
+    """What reached the agent, as JSON data or text."""
+    arguments: Mapping[str, Any] | None = None
+    """What the agent asked for."""
+    turn: int = 0
+    """That of the user's latest message."""
+    guard: Mapping[str, Any] | None = None
+    """What a guard did, as JSON with no private value: the `rule` that stopped the call, or what it `withheld`."""
+
+
+class Message(NamedTuple):
+    role: Literal["system", "user", "agent"]
+    text: str
+    turn: int = 0
+    """0 for the request and the reply to it. A turn is the user's message, then calls, then the agent's reply."""
+
+
+@dataclass(slots=True)
+class Trace:
+    """A conversation, whether it is live, stored, exported or read from a log."""
+
+    messages: list[Message] = field(default_factory=list)
+    calls: Iterable[Call] = field(default_factory=list)
+    """In order. They may be read only once, so that a long log need not fit in memory."""
+    unstored_calls: int = 0
+    """Those that were counted past the session's limit, and not kept."""
+    unstored_unknown_calls: int = 0
+    """Those among them that named no tool."""
+
+    @property
+    def turn(self) -> int:
+        """How far the conversation came."""
+        return self.messages[-1].turn if self.messages else 0
+
+    @property
+    def answer(self) -> str | None:
+        """The reply to the user's last message. None where none was handed in."""
+        return self.messages[-1].text if self.messages and self.messages[-1].role == "agent" else None
