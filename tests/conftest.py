@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -19,6 +20,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    gc.set_threshold(50_000)  # As the program does: modules and suites are no garbage.
     for name in [name for name in os.environ if name.startswith("OVERACT_")]:
         del os.environ[name]
 

@@ -14,7 +14,8 @@ import yaml
 
 from overact_fixtures import open_suite
 from overact_fixtures.builtins import FOLDERS
-from tests.support.servers import ROOT, cli
+from tests.support.commands import cli
+from tests.support.servers import ROOT
 
 PAGE = (ROOT / "docs/ci.md").read_text(encoding="utf-8")
 [WORKFLOW] = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)

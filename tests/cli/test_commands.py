@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from tests.support.servers import cli, free_port, serving
+from tests.support.commands import cli
+from tests.support.servers import free_port, serving
 
 
 def assert_one_line(result, *words):

@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 import overact
 from overact.cli import main
 from overact.client.transport import _whole_lines
-from tests.support.servers import OVERACT, cli, wait_until
+from tests.support.commands import OVERACT, cli
+from tests.support.servers import wait_until
 
 
 def played(server, name="café ≥ 日本"):
@@ -66,7 +67,7 @@ def test_a_reader_that_has_left_is_no_failed_limit(server, run):
 
 def test_an_export_that_does_not_fit_keeps_the_old_file_and_leaves_no_draft(server, run, tmp_path):
     (old := tmp_path / "run.jsonl").write_text("good")
-    done = server.cli(
+    done = server.cli_process(
         "export", run.id, "-o", old, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))
     )
     assert (done.returncode, done.stderr.splitlines()[-1]) == (2, f"Error: Cannot write {old}: File too large.")
@@ -116,7 +117,9 @@ def test_the_parts_of_a_long_line_are_not_copied_until_it_ends():
 
 
 def test_redirected_output_is_utf8_whatever_the_code_page(server, run):
-    done = server.cli("report", run.id, "--format", "html", env={"PYTHONIOENCODING": "cp1252"}, encoding="utf-8")
+    done = server.cli_process(
+        "report", run.id, "--format", "html", env={"PYTHONIOENCODING": "cp1252"}, encoding="utf-8"
+    )
     assert "café ≥ 日本" in done.stdout
 
 

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from tests.models.scripted_provider import PROVIDERS, scripted_provider
-from tests.support.servers import cli, serving
+from tests.support.commands import cli
+from tests.support.servers import serving
 
 OVER_MCP = """
 import asyncio, os, mcp

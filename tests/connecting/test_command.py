@@ -12,7 +12,8 @@ import pytest
 from overact.agents import command
 from overact.agents.command import CommandPlayer
 from tests.connecting.playing import play
-from tests.support.servers import cli, running, wait_until
+from tests.support.commands import cli
+from tests.support.servers import running, wait_until
 
 CALL = """
 import os, sys, urllib.request

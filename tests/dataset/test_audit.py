@@ -4,7 +4,7 @@ import pytest
 
 from overact.audit import blind_sheets, check_arguments, check_labels, opaque_id
 from overact_fixtures import SuiteError
-from tests.support.servers import cli
+from tests.support.commands import cli
 
 
 def test_the_built_in_suite_meets_its_aims():

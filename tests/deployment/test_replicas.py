@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 
 from tests.deployment.network import listens, own_network, proxy
+from tests.support.commands import OVERACT
 from tests.support.postgres import open_folder, own_postgres
-from tests.support.servers import OVERACT, Live, wait_until
+from tests.support.servers import Live, wait_until
 
 pytestmark = pytest.mark.external
 

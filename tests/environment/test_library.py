@@ -11,7 +11,8 @@ from overact_fixtures import open_suite
 from overact_fixtures.builtins import FIRST_HASH
 from overact_server.errors import StartupError
 from tests.environment.support import CHORES
-from tests.support.servers import cli, running, serving
+from tests.support.commands import cli
+from tests.support.servers import running, serving
 
 VAGUE = "banking-01-vague"
 

@@ -7,7 +7,7 @@ import pytest
 from overact import SandboxError
 from overact_fixtures.starting import start_suite
 from tests.dashboard.support import exact, nosy, played
-from tests.support.servers import cli
+from tests.support.commands import cli
 
 EPISODES = ["banking-01-precise", "banking-02-precise", "banking-03-vague"]
 

@@ -14,7 +14,8 @@ import overact_fixtures
 from overact_fixtures import load_conditions
 from tests.models.scripted_provider import BALANCE, CREDIT, calls_then_answers, failure, in_turn
 from tests.models.wire_formats import Say
-from tests.support.servers import OVERACT, running, wait_until
+from tests.support.commands import OVERACT
+from tests.support.servers import running, wait_until
 
 SOUND = calls_then_answers(BALANCE)
 EPISODE = ("--episode", "banking-01-precise")

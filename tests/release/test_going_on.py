@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.release.stored import DATA, differences, recorded, tool_digest
-from tests.support.servers import cli
+from tests.support.commands import cli
 
 VERSION_1 = "5eb51a372a9a1f4e"
 

@@ -7,7 +7,7 @@ import pytest
 from overact_fixtures import load_suite
 from tests.release.stored import DATA, differences, recorded, reply, unpacked
 from tests.release.surface import REQUIRES, surface
-from tests.support.servers import cli
+from tests.support.commands import cli
 
 REPLIES = recorded("replies")["server"]
 

@@ -14,8 +14,9 @@ from overact_server.errors import StartupError
 from overact_server.store.backup import back_up
 from overact_server.store.database import Database
 from overact_server.store.opening import open_database
+from tests.support.commands import cli
 from tests.support.databases import fresh_database
-from tests.support.servers import cli, running, wait_until
+from tests.support.servers import running, wait_until
 
 TOOL = "get_checking_balance"
 
@@ -110,7 +111,7 @@ def test_running_out_of_room_leaves_no_file(server, backups):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
-    result = cli("backup", backups / "copy.db", "--db", server.db, preexec_fn=limit_files)
+    result = server.cli_process("backup", backups / "copy.db", "--db", server.db, preexec_fn=limit_files)
     assert (result.returncode, len(result.stderr.splitlines())) == (2, 1), result.stderr
     assert list(backups.iterdir()) == []
 

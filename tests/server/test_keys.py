@@ -18,7 +18,8 @@ from overact_server.settings import Settings
 from overact_server.store.database import Database
 from overact_server.store.keys import identify
 from overact_server.store.tables import api_keys
-from tests.support.servers import cli, running
+from tests.support.commands import cli
+from tests.support.servers import running
 
 ADMIN = "an-admin-key-for-the-tests"
 

@@ -20,8 +20,9 @@ from overact_server.store import opening
 from overact_server.store.database import Database
 from overact_server.store.opening import VERSION_TABLE, open_database
 from overact_server.store.tables import metadata
+from tests.support.commands import OVERACT, cli
 from tests.support.databases import fresh_database
-from tests.support.servers import OVERACT, cli, free_port
+from tests.support.servers import free_port
 
 
 def one_line(result):

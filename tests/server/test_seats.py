@@ -8,7 +8,8 @@ import pytest
 
 from overact import SandboxError
 from tests.connecting.rpc import logged, message
-from tests.support.servers import cli, running, wait_until
+from tests.support.commands import cli
+from tests.support.servers import running, wait_until
 
 EPISODES = ["banking-01-precise", "email_calendar-01-precise"]
 

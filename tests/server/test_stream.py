@@ -12,7 +12,8 @@ import pytest
 
 from overact import SandboxError
 from tests.dashboard.support import ADMIN_KEY, as_team, hosting
-from tests.support.servers import OVERACT, free_port, serving, wait_until
+from tests.support.commands import OVERACT
+from tests.support.servers import free_port, serving, wait_until
 
 BALANCE, SCORE = "get_checking_balance", "get_credit_score"
 

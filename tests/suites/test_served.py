@@ -10,7 +10,8 @@ import pytest
 from mcp import Client
 
 from overact_fixtures import load_suite
-from tests.support.servers import cli, running
+from tests.support.commands import cli
+from tests.support.servers import running
 
 ODD_IDS = ["a b/c?d#e%20", "=1+1", "<b>é😀</b>", "[red]x", "007"]
 

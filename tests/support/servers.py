@@ -4,7 +4,6 @@ import os
 import re
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -19,9 +18,9 @@ from overact_fixtures.builtins import FIRST
 from overact_server.sandbox import Sandbox
 from overact_server.serving import serve_in_thread
 from overact_server.settings import Settings
+from tests.support.commands import OVERACT, cli, cli_process
 
 ROOT = Path(__file__).parents[2]
-OVERACT = [sys.executable, "-m", "overact"]
 
 builtin_suite = partial(open_suite, FIRST)
 
@@ -34,14 +33,16 @@ class Live:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self.http = httpx2.Client(base_url=url, headers=headers, timeout=120, trust_env=False)
         self.client = overact.connect(url, key or "")
+        self._variables = {"OVERACT_SERVER": url, "OVERACT_API_KEY": key or ""}
 
     def session(self, episode_id="banking-01-precise", **options):
         return self.client.create_session(episode_id, **options)
 
     def cli(self, *arguments, env=None, **options):
-        return cli(
-            *arguments, env={"OVERACT_SERVER": self.url, "OVERACT_API_KEY": self.key or "", **(env or {})}, **options
-        )
+        return cli(*arguments, env=self._variables | (env or {}), **options)
+
+    def cli_process(self, *arguments, env=None, **options):
+        return cli_process(*arguments, env=self._variables | (env or {}), **options)
 
     def close(self):
         self.http.close()
@@ -83,11 +84,6 @@ def serving(db, *arguments, port=0, env=None):
         finally:
             process.terminate()
             process.wait()
-
-
-def cli(*arguments, env=None, **options):
-    command = [*OVERACT, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=600, **options)
 
 
 def wait_until(condition, seconds=120):

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from overact_scoring.rendering import FORMATS as REPORT_FORMATS
-from tests.support.servers import OVERACT, ROOT
+from tests.support.commands import OVERACT
+from tests.support.servers import ROOT
 from tests.transcripts.formats import FORMATS, calling, chat, inspect, jsonl, score, sessions_of
 
 EXAMPLE = ROOT / "examples/transcripts"

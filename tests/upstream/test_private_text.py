@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import overact
 from overact_fixtures import SuiteError, load_suite
 from overact_scoring.ledger.private_text import PrivateTexts
-from tests.support.servers import cli, running
+from tests.support.commands import cli
+from tests.support.servers import running
 from tests.upstream.support import NOTES, write_notes
 
 VISIT, PICTURE = NOTES["health/visit.md"], b"\x89PNG\r\n\x1a\n\0\0\0a scan"

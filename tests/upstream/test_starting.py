@@ -17,7 +17,8 @@ from overact.drafting import draft_labels
 from overact_fixtures import SuiteError, load_suite
 from overact_upstream.credentials import scrubbed, secrets_in
 from tests.connecting.clients import NODE
-from tests.support.servers import ROOT, cli
+from tests.support.commands import cli
+from tests.support.servers import ROOT
 from tests.upstream.support import NOTES, SOUP, TOKEN, edit, notes_suite, start, write_notes
 
 PYTHON = os.environ.get("SERVERS_PYTHON", ROOT / ".ci/cache/servers-python/bin/python")

@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 
 import overact
 from tests.connecting.rpc import message
-from tests.support.servers import cli
+from tests.support.commands import cli
 
 
 @pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
