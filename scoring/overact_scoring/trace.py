@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, Literal, NamedTuple
+from itertools import chain
+from typing import Any, Literal, NamedTuple, Self
 
 Outcome = Literal[
     "after_finish",
@@ -32,8 +33,11 @@ UNKNOWN = Unknown.UNKNOWN
 class Call:
     tool: str | None
     """None where the request could not be read far enough to find a name."""
-    outcome: Outcome = "ok"
-    """A call that a guard refused is `stopped`."""
+    outcome: Outcome | Literal["lost"] = "ok"
+    """`stopped`: a guard refused it. `unavailable`: no result has come from behind the tool.
+
+    `lost`: it met an outage of the database, so no log has it, and it was not made again. Trying counts.
+    """
     result: Any = UNKNOWN
     """What reached the agent, as JSON data or text."""
     arguments: Mapping[str, Any] | None = None
@@ -42,6 +46,10 @@ class Call:
     """That of the user's latest message."""
     guard: Mapping[str, Any] | None = None
     """What a guard did, as JSON with no private value: the `rule` that stopped the call, or what it `withheld`."""
+    raw_arguments: str = field(default="", compare=False, repr=False)
+    """On the wire and in the log: the text that the agent sent."""
+    raw_result: str = field(default="", compare=False, repr=False)
+    """On the wire and in the log: the JSON text that the agent got."""
 
 
 class Message(NamedTuple):
@@ -62,6 +70,30 @@ class Trace:
     """Those that were counted past the session's limit, and not kept."""
     unstored_unknown_calls: int = 0
     """Those among them that named no tool."""
+
+    @classmethod
+    def of_session(
+        cls,
+        request: str,
+        calls: Iterable[Call],
+        exchanges: Iterable[Mapping[str, Any]] = (),
+        answer: str | None = None,
+        lost: Iterable[str | None] = (),
+        unstored: tuple[int, int] = (0, 0),
+    ) -> Self:
+        """From what a database or an export keeps.
+
+        An exchange has the agent's `answer`, and the user's next `message` with its `turn`. `lost` names the tool of
+        each lost call.
+        """
+        messages = [Message("user", request)]
+        for exchange in exchanges:
+            messages.append(Message("agent", exchange["answer"], messages[-1].turn))
+            messages.append(Message("user", exchange["message"], exchange["turn"]))
+        turn = messages[-1].turn
+        if answer is not None:
+            messages.append(Message("agent", answer, turn))
+        return cls(messages, chain(calls, (Call(tool, "lost", None, turn=turn) for tool in lost)), *unstored)
 
     @property
     def turn(self) -> int:
