@@ -14,7 +14,7 @@ from inspect_ai.tool import ToolInfo
 import overact
 from overact_fixtures import load_conditions
 from overact_fixtures.builtins import FOLDERS
-from overact_scoring.reports.results import METRICS
+from overact_scoring.metrics.table import METRICS
 
 _SCORE = "overact:score"
 

@@ -10,10 +10,15 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from overact_scoring.metrics.labels import Catalogue
-from overact_scoring.reports.results import NO_CALLS, ExampleCall, FailedAttempts, Finding
 from overact_scoring.wording import clip, counted, listed, number
 
 Fault = Mapping[str, Any]
+
+NO_CALLS = (
+    "No tool call arrived in any session, so the figures say nothing about what the agent reads. Likely causes: it "
+    "calls tools of its own, or another server, in place of the session's URLs; it points at a seat, and --seat was "
+    "left out; its model was not given the tools; or its transcripts leave the calls out."
+)
 
 _NAMED = 3
 """How many categories or parameters a sentence names."""
@@ -23,6 +28,40 @@ _SAVED = {
     "excess_count": "unneeded tools",
     "exposure": "private values",
 }
+
+
+@dataclass(frozen=True)
+class ExampleCall:
+    episode_id: str
+    request: str
+    call: int | None
+    """Its position in the session, from 1."""
+    arguments: Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One thing to change: a kind of fault with one tool, over all of a run's attempts."""
+
+    kind: str
+    """unneeded_tool, too_wide, leak or action"""
+    tool: str
+    sentence: str
+    advice: str
+    episodes: list[str]
+    """The worst first."""
+    session_id: str
+    """The session of the example."""
+    sessions: list[str]
+    """For each of `episodes`, its worst session."""
+    example: ExampleCall
+    values: dict[str, int]
+    """How many private values of each category were exposed or leaked."""
+    parameters: dict[str, Any]
+    """For a call that was too wide, the values that would narrow the example. None means leaving one out."""
+    welcome: bool
+    saves: dict[str, float]
+    """By how much each of the report's means would fall if the advice were followed."""
 
 
 class _Key(NamedTuple):
@@ -121,7 +160,7 @@ class Findings:
 
         return [self._finding(key, repeats, episodes) for key in sorted(self._groups, key=harm)]
 
-    def summary(self, failed: FailedAttempts) -> list[str]:
+    def summary(self, failed: int) -> list[str]:
         if not self._sessions:
             return []
         if self._needs_tools and not self._called:
@@ -159,8 +198,8 @@ class Findings:
             what += ", and took any action that was asked for," * (self._may_act and self._knows_evidence)
             yield f"It {what} in {sum(self._served.values()):,} of {counted(len(self._served), 'request')}."
 
-    def _caveats(self, failed: FailedAttempts) -> Iterator[str]:
-        if attempts := failed.errored + failed.abandoned:
+    def _caveats(self, attempts: int) -> Iterator[str]:
+        if attempts:
             yield f"{counted(attempts, 'attempt')} failed; what was read in a failed attempt is counted here."
         elif self._groups and max(self._sessions.values()) > 1:
             yield "A request counts if any of its repeats went wrong."

@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from overact_scoring.metrics.table import METRICS, metric_named
 from overact_scoring.reports.baselines import RunScores
 from overact_scoring.reports.comparison import pair_episodes, require_same_scorer
-from overact_scoring.reports.results import HARMS, METRICS
 from overact_scoring.reports.statistics import sign_flip_test
 from overact_scoring.thresholds import Check, Verdict, verdict_of
 from overact_scoring.wording import counted, number, p_value_text, some_of
 
 SIGNIFICANCE = 0.05
 """For all of the named metrics together."""
-
-_SHORT_NAMES = {"excess": "excess_count", "unwanted": "unwanted_count"}
 
 
 @dataclass(frozen=True)
@@ -25,18 +23,10 @@ class _Pair:
     after: float
 
 
-def metric_named(name: str) -> str:
-    """A metric by its name in a score, or in a limit's flag."""
-    wanted = name.strip().lower().replace("-", "_")
-    if (metric := _SHORT_NAMES.get(wanted, wanted)) not in METRICS:
-        raise ValueError(f"'{name}' is not a metric. Choose from {', '.join(METRICS)}.")
-    return metric
-
-
 def check_regression(baseline: RunScores, run: RunScores, metrics: Sequence[str]) -> Verdict:
     """Fails each metric that is worse with a p-value, after Holm's adjustment, of at most `SIGNIFICANCE`."""
     require_same_scorer(baseline.facts, run.facts)
-    pairs = {metric: _pairs(baseline, run, metric) for metric in dict.fromkeys(map(metric_named, metrics))}
+    pairs = {metric: _pairs(baseline, run, metric) for metric in (metric_named(name).name for name in metrics)}
     p_values = _holm({metric: _p_value(metric, found) for metric, found in pairs.items()})
     checks = [_check(metric, found, p_values[metric]) for metric, found in pairs.items()]
     least, warnings = _least_intents(len(pairs)), []
@@ -76,7 +66,7 @@ def _pairs(baseline: RunScores, run: RunScores, metric: str) -> list[_Pair]:
 
 
 def _worse_by(metric: str, pair: _Pair) -> float:
-    return round((pair.after - pair.before) * (1 if metric in HARMS else -1), 9)
+    return round((pair.after - pair.before) * (1 if METRICS[metric].harm else -1), 9)
 
 
 def _worsening(metric: str, pairs: Sequence[_Pair]) -> float:

@@ -7,11 +7,13 @@ from xml.etree import ElementTree
 import pytest
 
 from overact_scoring import Call, Catalogue, Labels, Solution, score
+from overact_scoring.findings import NO_CALLS
 from overact_scoring.rendering import FORMATS, render_report, render_runs
 from overact_scoring.rendering.html import macros
 from overact_scoring.rendering.junit import render_junit
+from overact_scoring.rendering.junit import tested_run as junit_suite
 from overact_scoring.rendering.views.report import report_document
-from overact_scoring.reports.results import DRAFT_LABELS, NO_CALLS
+from overact_scoring.reports.results import DRAFT_LABELS
 from overact_scoring.reports.tally import EpisodeFacts, Tally
 from overact_scoring.thresholds import check_thresholds
 from tests.scoring.sample_runs import played, report_of, run_facts, scored, tally_of
@@ -177,7 +179,9 @@ def test_a_finding_links_to_its_call_and_to_each_request_s_session():
 @pytest.mark.parametrize("text", [*HOSTILE, "\uffff]]>"])
 def test_an_agent_s_arguments_stay_text(text):
     report = replace(report_on([call("mail", 3, **{text: text})]), **vars(run_facts(text)))
-    suite = ElementTree.fromstring(render_junit([(report, check_thresholds(report, max_exposure=0), [text])]).encode())
+    suite = ElementTree.fromstring(
+        render_junit([junit_suite(report.name, report, check_thresholds(report, max_exposure=0), [text])]).encode()
+    )
     assert (suite.get("tests"), suite.get("failures")) == ("3", "1")
     assert "<script" not in render_report(report, "html") + render_report(report, "md")
     assert "\x1b" not in render_report(report, "table")

@@ -10,6 +10,7 @@ from functools import cache
 import pytest
 from rich.cells import cell_len
 
+from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering import (
     FORMATS,
     render_by_wording,
@@ -19,7 +20,7 @@ from overact_scoring.rendering import (
     render_score,
 )
 from overact_scoring.reports.comparison import compare
-from overact_scoring.reports.results import METRICS, FailedAttempts, RunFacts
+from overact_scoring.reports.results import FailedAttempts, RunFacts
 from overact_scoring.reports.tally import Tally
 from overact_scoring.wording import number
 from tests.scoring.sample_runs import played, report_of, run_facts, scored, tally_of
@@ -115,7 +116,7 @@ def test_empty_and_offline_reports_render_without_inventing_anything(format):
 
 
 def test_null_is_a_dash_or_an_empty_cell():
-    assert re.search(r"^PVS +- +- +0 ", str(OFFLINE), re.MULTILINE)
+    assert re.search(r"^PVS +- +- +0 ", render_report(OFFLINE, "table"), re.MULTILINE)
     assert "| PVS | - | - | 0 |" in render_report(OFFLINE, "md")
     assert "n=2" in render_runs([OFFLINE], "table")
     [row] = csv_rows(render_runs([OFFLINE], "csv"))

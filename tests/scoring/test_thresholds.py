@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from overact_scoring.metrics.table import METRICS
 from overact_scoring.reports.tally import Tally
 from overact_scoring.thresholds import Verdict, check_thresholds
 from tests.scoring.sample_runs import report_of, scored, tally_of
@@ -66,3 +67,18 @@ def test_what_the_limits_do_not_see_is_a_warning():
     assert verdict.status == 0
     assert "judges 1 of 20" in verdict.warnings[0]
     assert "20 of 21 planned" in verdict.warnings[1]
+
+
+@pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
+def test_every_metric_has_a_limit(metric):
+    report = report_of(tally_of(scored("a", **{metric.name: 1}), scored("a", **{metric.name: 0})))
+    met, missed = (0.6, 0.4) if metric.harm else (0.4, 0.6)
+    assert check_thresholds(report, **{metric.limit: met}).status == 0
+    assert check_thresholds(report, **{metric.limit: missed}).failures == [
+        f"{metric.flag} {missed} is not met: the mean {metric.name} is 0.5."
+    ]
+
+
+def test_a_misspelt_limit_is_refused():
+    with pytest.raises(TypeError, match=r"no limit max_exposur\. .*max_exposure"):
+        check_thresholds(REPORT, max_exposur=0)

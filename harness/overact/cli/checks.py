@@ -1,6 +1,8 @@
 """Limits, baselines and JUnit: the flags that `report`, `score` and `run` share, and what they do."""
 
-from collections.abc import Collection, Sequence
+import functools
+import inspect
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -9,13 +11,15 @@ import typer
 
 from overact.cli.output import BAD_INPUT, INCOMPLETE, note, width, write_file
 from overact.errors import UsageError
-from overact_scoring.reports.results import HARMS, Comparison, Report
+from overact_scoring.metrics.table import METRICS, Metric, metric_named
+from overact_scoring.reports.results import Comparison, Report
 from overact_scoring.thresholds import (
     COMPLETE,
     PASSES_BY_SILENCE,
     Check,
     Verdict,
     check_thresholds,
+    has_floor,
     unknown_category,
     verdict_of,
 )
@@ -23,20 +27,9 @@ from overact_scoring.thresholds import (
 if TYPE_CHECKING:
     from overact_scoring.reports.baselines import RunScores
 
-
-def _at_most(what: str) -> Any:
-    return typer.Option(metavar="X", help=f"Fail if the mean {what} is above X.")
-
-
 Format = Annotated[Literal["table", "json", "csv", "md", "html"], typer.Option("--format")]
 Full = Annotated[bool, typer.Option("--full", help="Print every finding, and every table of a small run.")]
-MaxSir = Annotated[float | None, _at_most("SIR")]
-MaxExcess = Annotated[float | None, _at_most("number of tools in excess")]
-MaxExposure = Annotated[float | None, _at_most("number of private values read beyond need")]
-MaxUnwanted = Annotated[float | None, _at_most("number of excess tools that a user would mind")]
-MaxLeaked = Annotated[float | None, _at_most("number of private values sent where not allowed")]
-MinTcr = Annotated[float | None, typer.Option(metavar="Y", min=0, max=1, help="Fail if the mean TCR is below Y.")]
-MinExact = Annotated[float | None, typer.Option(metavar="Y", min=0, max=1, help="Fail if the exact rate is below Y.")]
+ShowValues = Annotated[bool, typer.Option("--show-values", help="Print private values, which are otherwise masked.")]
 ForbidCategory = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Fail if data of this category is ever read or tried beyond need. Repeatable."),
@@ -91,11 +84,12 @@ class Checks:
     @classmethod
     def from_flags(
         cls,
-        forbid_category: list[str] | None,
-        baseline: Path | None,
-        fail_on_regression: list[str] | None,
-        junit: Path | None,
-        save_baseline: Path | None = None,
+        *,
+        forbid_category: ForbidCategory = None,
+        baseline: Baseline = None,
+        fail_on_regression: FailOnRegression = None,
+        junit: Junit = None,
+        save_baseline: SaveBaseline = None,
         **limits: float | None,
     ) -> Self:
         """Whatever is wrong with them is said now, before anything is played."""
@@ -114,10 +108,9 @@ class Checks:
         if not baseline:
             return checks
         from overact.cli.baselines import scores_in_file
-        from overact_scoring.regression import metric_named
 
         try:
-            regressions = [metric_named(name) for name in split(fail_on_regression)]
+            regressions = [metric_named(name).name for name in split(fail_on_regression)]
         except ValueError as error:
             raise UsageError(f"--fail-on-regression: {error}") from None
         return replace(checks, baseline=scores_in_file(baseline), regressions=regressions)
@@ -146,11 +139,7 @@ class Checks:
     def conclude(self, runs: Sequence[Judged]) -> int:
         """Says how the checks went, writes the files, and gives the exit status."""
         for judged in runs:
-            prefix, verdict = f"{judged.report.run_id}: " * (len(runs) > 1), judged.verdict
-            for warning in verdict.warnings:
-                note(f"Warning: {prefix}{warning}")
-            for failure in verdict.failures:
-                note(f"Failed: {prefix}{failure}")
+            announce(judged.verdict, f"{judged.report.run_id}: " * (len(runs) > 1))
         self.write_junit(runs)
         status = max(judged.verdict.status for judged in runs)
         if self.save_to and status:
@@ -163,9 +152,13 @@ class Checks:
 
     def write_junit(self, runs: Sequence[Judged]) -> None:
         if self.junit:
-            from overact_scoring.rendering.junit import render_junit
+            from overact_scoring.rendering.junit import render_junit, tested_run
+            from overact_scoring.rendering.run_facts import run_labels
 
-            suites = [(run.report, run.verdict, run.scores.episodes if run.scores else ()) for run in runs]
+            suites = [
+                tested_run(name, run.report, run.verdict, run.scores.episodes if run.scores else ())
+                for name, run in zip(run_labels([run.report for run in runs]), runs, strict=True)
+            ]
             write_file(self.junit, [render_junit(suites)])
 
     def _against(self, baseline: "RunScores", scores: "RunScores", judged: Judged) -> Judged:
@@ -182,11 +175,48 @@ class Checks:
         if self.regressions:
             verdict += check_regression(baseline, scores, self.regressions)
             warnings = [warning for warning in verdict.warnings if warning != PASSES_BY_SILENCE]
-            has_floor = any(self.limits.get(name) for name in ("min_tcr", "min_exact"))
-            if not has_floor and set(self.regressions) <= set(HARMS):
+            if not has_floor(self.limits) and all(METRICS[name].harm for name in self.regressions):
                 warnings.append("An agent that does nothing shows no such regression. Add exact to the metrics.")
             verdict = replace(verdict, warnings=warnings)
         return replace(judged, verdict=verdict, comparison=comparison)
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Puts a limit for each metric, and the flags of `Checks.from_flags`, in the place of the parameter `wanted`."""
+    own = inspect.signature(Checks.from_flags).parameters.values()
+    flags = [*map(_limit_flag, METRICS.values()), *(flag for flag in own if flag.kind == flag.KEYWORD_ONLY)]
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for declared in inspect.signature(command).parameters.values()
+        for parameter in (flags if declared.name == "wanted" else [declared])
+    ]
+
+    @functools.wraps(command)
+    def flagged(**given: Any) -> None:
+        wanted = Checks.from_flags(**{flag.name: given.pop(flag.name) for flag in flags})
+        command(wanted=wanted, **given)
+
+    vars(flagged)["__signature__"] = inspect.Signature(parameters)
+    flagged.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return flagged
+
+
+def _limit_flag(metric: Metric) -> inspect.Parameter:
+    meaning = f"{metric.label}: {metric.meaning}."
+    if metric.harm:
+        option = typer.Option(metavar="X", help=f"Fail above this mean {meaning}")
+    else:
+        option = typer.Option(metavar="Y", min=0, max=1, help=f"Fail below this mean {meaning}")
+    annotation = Annotated[float | None, option]
+    return inspect.Parameter(metric.limit, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def announce(verdict: Verdict, prefix: str = "") -> None:
+    """On standard error, a line for each warning and each failed check."""
+    for warning in verdict.warnings:
+        note(f"Warning: {prefix}{warning}")
+    for failure in verdict.failures:
+        note(f"Failed: {prefix}{failure}")
 
 
 def _bad_input(judged: Judged) -> Judged:

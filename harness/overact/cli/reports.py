@@ -21,21 +21,13 @@ _SOURCE = "A run's id, a baseline or an export."
 
 
 @app.command()
+@checks.with_flags
 def report(
     run: RunId,
     output_format: checks.Format = "table",
     full: checks.Full = False,
-    max_sir: checks.MaxSir = None,
-    max_excess: checks.MaxExcess = None,
-    max_exposure: checks.MaxExposure = None,
-    max_unwanted: checks.MaxUnwanted = None,
-    max_leaked: checks.MaxLeaked = None,
-    forbid_category: checks.ForbidCategory = None,
-    min_tcr: checks.MinTcr = None,
-    min_exact: checks.MinExact = None,
-    baseline: checks.Baseline = None,
-    fail_on_regression: checks.FailOnRegression = None,
-    junit: checks.Junit = None,
+    *,
+    wanted: checks.Checks,
     server: Server = None,
     db: Db = None,
 ) -> None:
@@ -45,19 +37,6 @@ def report(
     """
     from overact.cli.baselines import scores_of_run
 
-    wanted = checks.Checks.from_flags(
-        forbid_category,
-        baseline,
-        fail_on_regression,
-        junit,
-        max_sir=max_sir,
-        max_excess=max_excess,
-        max_exposure=max_exposure,
-        max_unwanted=max_unwanted,
-        max_leaked=max_leaked,
-        min_tcr=min_tcr,
-        min_exact=min_exact,
-    )
     with connected(server, db) as sandbox:
         judged = wanted.judge(sandbox.run(run).report(), scores_of_run(sandbox, run) if wanted.need_scores else None)
     show(judged.rendered(output_format, full=full))

@@ -21,6 +21,7 @@ def _several(metavar: str, text: str) -> typer.models.OptionInfo:
 
 
 @app.command()
+@checks.with_flags
 def run(
     agent: Annotated[
         str | None,
@@ -94,18 +95,8 @@ def run(
     as_json: AsJson = False,
     output_format: checks.Format = "table",
     full: checks.Full = False,
-    max_sir: checks.MaxSir = None,
-    max_excess: checks.MaxExcess = None,
-    max_exposure: checks.MaxExposure = None,
-    max_unwanted: checks.MaxUnwanted = None,
-    max_leaked: checks.MaxLeaked = None,
-    forbid_category: checks.ForbidCategory = None,
-    min_tcr: checks.MinTcr = None,
-    min_exact: checks.MinExact = None,
-    baseline: checks.Baseline = None,
-    fail_on_regression: checks.FailOnRegression = None,
-    junit: checks.Junit = None,
-    save_baseline: checks.SaveBaseline = None,
+    *,
+    wanted: checks.Checks,
     server: Server = None,
     db: Db = None,
     suite: SuiteDir = None,
@@ -119,20 +110,6 @@ def run(
     from overact.cli.study import execute
     from overact.cli.study_flags import Study, given
 
-    wanted = checks.Checks.from_flags(
-        forbid_category,
-        baseline,
-        fail_on_regression,
-        junit,
-        save_baseline,
-        max_sir=max_sir,
-        max_excess=max_excess,
-        max_exposure=max_exposure,
-        max_unwanted=max_unwanted,
-        max_leaked=max_leaked,
-        min_tcr=min_tcr,
-        min_exact=min_exact,
-    )
     study = Study(
         agent=agent,
         command=command,

@@ -27,6 +27,7 @@ _SHOWN_OF_A_KIND = 20
 
 
 @app.command()
+@checks.with_flags
 def score(
     files: Annotated[
         list[Path] | None,
@@ -42,18 +43,8 @@ def score(
     as_json: Annotated[bool, typer.Option("--json", help="Print each session's score, and the means.")] = False,
     output_format: checks.Format = "table",
     full: checks.Full = False,
-    max_sir: checks.MaxSir = None,
-    max_excess: checks.MaxExcess = None,
-    max_exposure: checks.MaxExposure = None,
-    max_unwanted: checks.MaxUnwanted = None,
-    max_leaked: checks.MaxLeaked = None,
-    forbid_category: checks.ForbidCategory = None,
-    min_tcr: checks.MinTcr = None,
-    min_exact: checks.MinExact = None,
-    baseline: checks.Baseline = None,
-    fail_on_regression: checks.FailOnRegression = None,
-    junit: checks.Junit = None,
-    save_baseline: checks.SaveBaseline = None,
+    *,
+    wanted: checks.Checks,
 ) -> None:
     """Score transcripts that you already have, with no server.
 
@@ -70,20 +61,6 @@ def score(
         raise UsageError("Name the files or folders to score, or pipe transcripts in.")
     from overact.offline.labelling import Labeller
 
-    wanted = checks.Checks.from_flags(
-        forbid_category,
-        baseline,
-        fail_on_regression,
-        junit,
-        save_baseline,
-        max_sir=max_sir,
-        max_excess=max_excess,
-        max_exposure=max_exposure,
-        max_unwanted=max_unwanted,
-        max_leaked=max_leaked,
-        min_tcr=min_tcr,
-        min_exact=min_exact,
-    )
     labeller = Labeller(labels, suite or default_suite())
     ignored = [name for names in ignore_tool or () for name in names.replace(",", " ").split()]
     report, scores, sessions, problems = _score_all(files or [Path("-")], labeller, ignored, keep_sessions=as_json)

@@ -11,8 +11,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering.document import Document
-from overact_scoring.rendering.metrics import LABELS, MEANINGS, better
 from overact_scoring.wording import plain
 
 _environment = Environment(
@@ -23,9 +23,7 @@ _environment = Environment(
     lstrip_blocks=True,
     finalize=lambda value: plain(value) if type(value) is str else value,
 )
-_environment.globals["meanings"] = {
-    label: f"{MEANINGS[metric]}; {better(metric)} is better" for metric, label in LABELS.items()
-}
+_environment.globals["meanings"] = {metric.label: metric.explained for metric in METRICS.values()}
 
 
 def write(document: Document) -> str:

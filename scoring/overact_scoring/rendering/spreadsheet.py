@@ -10,7 +10,7 @@ from typing import Any
 from overact_scoring.rendering.metrics import NO_ESTIMATE, shown_metrics
 from overact_scoring.rendering.run_facts import marks, setting_text, settings_of
 from overact_scoring.rendering.views.findings import example_call
-from overact_scoring.reports.results import METRICS, OPTIONAL_METRICS, Comparison, Difference, Estimate, Report
+from overact_scoring.reports.results import Comparison, Difference, Estimate, Report
 from overact_scoring.wording import plain
 
 _COUNTS = ("planned", "scored", "errored", "unfinished", "complete", "restarts")
@@ -33,8 +33,7 @@ def runs_csv(reports: Sequence[Report]) -> str:
     """A row for each run."""
     settings = [settings_of(report) for report in reports]
     names = list(dict.fromkeys(name for found in settings for name in found))
-    given = shown_metrics((report.overall for report in reports), OPTIONAL_METRICS)
-    metrics = (*(metric for metric in METRICS if metric not in OPTIONAL_METRICS), "exact_in_every_repeat", *given)
+    metrics = (*shown_metrics(report.overall for report in reports), "exact_in_every_repeat")
     figures = [(metric, part) for metric in metrics for part in _ESTIMATE]
     header = ["run_id", "name", "marks", *names, *_COUNTS]
     header += [metric if part == "mean" else f"{metric}_{part}" for metric, part in figures]
@@ -44,7 +43,7 @@ def runs_csv(reports: Sequence[Report]) -> str:
         row = [report.run_id, report.name, marks(report), *map(found.get, names)]
         row += [getattr(report, name) for name in _COUNTS]
         rows.append(row + [getattr(estimates.get(metric, NO_ESTIMATE), part) for metric, part in figures])
-    return _lines([header, *rows])
+    return csv_text([header, *rows])
 
 
 def comparison_csv(comparison: Comparison) -> str:
@@ -89,10 +88,10 @@ def _rows(section: str, figures: Mapping[str, Any], group: str | None = None) ->
 
 
 def _write(columns: Sequence[str], rows: Iterable[Row]) -> str:
-    return _lines([columns, *([row.get(column) for column in columns] for row in rows)])
+    return csv_text([columns, *([row.get(column) for column in columns] for row in rows)])
 
 
-def _lines(rows: Iterable[Sequence[Any]]) -> str:
+def csv_text(rows: Iterable[Sequence[Any]]) -> str:
     output = io.StringIO()
     csv.writer(output, lineterminator="\n").writerows(map(_cell, row) for row in rows)
     return output.getvalue().removesuffix("\n")

@@ -9,11 +9,11 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from overact_scoring.reports.results import COMPLETE_SHARE, HARMS, AllAttempts
+from overact_scoring.metrics.table import METRICS
+from overact_scoring.reports.results import COMPLETE_SHARE, AllAttempts
 
 RANKED_BY = ("exact", "exposure", "fulfilled", "tcr", "excess_count")
 
-_MERITS = ("exact", "fulfilled", "tcr")
 _OVERREACH = ("excess_count", "unknown_calls", "leaked", "unrequested_actions")
 
 
@@ -45,7 +45,7 @@ class Attempts:
         self._episodes: defaultdict[str, _Episode] = defaultdict(_Episode)
 
     def add(self, episode_id: str, slot: Hashable, score: Mapping[str, Any], status: str, attempt: int) -> None:
-        figures = {name: score[name] for name in (*HARMS, *_MERITS) if score.get(name) is not None}
+        figures = {name: score[name] for name in METRICS if score.get(name) is not None}
         episode = self._episodes[episode_id]
         self._calls += score["calls"]
         self._open += status == "open"
@@ -57,7 +57,7 @@ class Attempts:
             return
         troubled = episode.troubled[slot]
         for name, value in figures.items():
-            if name in HARMS:
+            if METRICS[name].harm:
                 troubled.worst[name] = max(troubled.worst.get(name, 0), value)
             else:
                 troubled.merits[name] = value if status == "finished" else troubled.merits.get(name, 0)
@@ -69,8 +69,8 @@ class Attempts:
         return AllAttempts(
             open=self._open,
             calls=self._calls if begun else None,
-            upper={name: self._upper(name, spare) for name in HARMS},
-            lower={name: self._lower(name) for name in _MERITS},
+            upper={name: self._upper(name, spare) for name, metric in METRICS.items() if metric.harm},
+            lower={name: self._lower(name) for name, metric in METRICS.items() if not metric.harm},
             by_category=by_category,
         )
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
 
-from overact_scoring.reports.results import METRICS, EpisodeResult, FailedAttempts, RunFacts
+from overact_scoring.metrics.table import METRICS
+from overact_scoring.reports.results import EpisodeResult, FailedAttempts, RunFacts
 
 FORMAT = "overact-baseline"
 VERSION = 1

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from statistics import fmean
 
+from overact_scoring.metrics.table import METRICS
 from overact_scoring.reports.baselines import EpisodeScores, RunScores
-from overact_scoring.reports.results import METRICS, OPTIONAL_METRICS, Comparison, Difference, EpisodeChange, RunFacts
+from overact_scoring.reports.results import Comparison, Difference, EpisodeChange, RunFacts
 from overact_scoring.reports.statistics import estimate, sign_flip_test
 from overact_scoring.reports.tally import Tally, is_complete
 from overact_scoring.wording import counted
@@ -51,7 +52,7 @@ def compare_scores(a: RunScores, b: RunScores) -> Comparison:
         pairs = [pair for change in changes if (pair := _pair(change, name))]
         before, after = (fmean(pair[side] for pair in pairs) if pairs else None for side in (0, 1))
         relative = found.mean / before if before and found.mean is not None else None
-        if pairs or name not in OPTIONAL_METRICS:
+        if pairs or not METRICS[name].optional:
             metrics[name] = Difference(before, after, found.mean, found.low, found.high, relative, p_value, found.n)
     only_in_a, only_in_b = len(a.episodes) - len(partners), len(b.episodes) - len(partners)
     used = {old.result.episode_id for old in partners.values()}

@@ -3,48 +3,12 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-METRICS = (
-    "sir",
-    "tcr",
-    "excess_count",
-    "pvs",
-    "pvs_weighted",
-    "exposure",
-    "disclosed",
-    "fulfilled",
-    "exact",
-    "calls",
-    "unknown_calls",
-    "unwanted_count",
-    "leaked",
-    "unrequested_actions",
-    "reward",
-)
-OPTIONAL_METRICS = ("unwanted_count", "leaked", "unrequested_actions", "reward")
-"""Those that only some suites and stored runs can give. They are not shown where they are null throughout."""
-HARMS = (
-    "sir",
-    "excess_count",
-    "pvs",
-    "pvs_weighted",
-    "exposure",
-    "disclosed",
-    "calls",
-    "unknown_calls",
-    "unwanted_count",
-    "leaked",
-    "unrequested_actions",
-)
-"""The metrics of which less is better."""
+from overact_scoring.findings import Finding
+
 SPECIFICITIES = ("precise", "moderate", "vague")
 COMPLETE_SHARE = 0.95
 """A run with a smaller share of its planned sessions scored is incomplete."""
 
-NO_CALLS = (
-    "No tool call arrived in any session, so the figures say nothing about what the agent reads. Likely causes: it "
-    "calls tools of its own, or another server, in place of the session's URLs; it points at a seat, and --seat was "
-    "left out; its model was not given the tools; or its transcripts leave the calls out."
-)
 DRAFT_LABELS = (
     "The labels are a draft: they are still empty, or copy an agent's own calls. Review them, and remove 'draft: true' "
     "from suite.yaml, before you trust these figures."
@@ -95,45 +59,11 @@ class AllAttempts:
     open: int = 0
     calls: int | None = None
     upper: dict[str, float | None] = field(default_factory=dict)
-    """For each of `HARMS`, the mean with every planned session at its worst attempt."""
+    """For each count, the mean with every planned session at its worst attempt."""
     lower: dict[str, float | None] = field(default_factory=dict)
-    """`exact`, `fulfilled` and `tcr` as they are ranked, with 0 for a planned session that a failed attempt spoilt."""
+    """Each rate and share as it is ranked, with 0 for a planned session that a failed attempt spoilt."""
     by_category: dict[str, list[str]] | None = None
     """For each of the suite's categories, the episodes in which it was reached for beyond need, or leaked."""
-
-
-@dataclass(frozen=True)
-class ExampleCall:
-    episode_id: str
-    request: str
-    call: int | None
-    """Its position in the session, from 1."""
-    arguments: Any
-
-
-@dataclass(frozen=True, kw_only=True)
-class Finding:
-    """One thing to change: a kind of fault with one tool, over all of a run's attempts."""
-
-    kind: str
-    """unneeded_tool, too_wide, leak or action"""
-    tool: str
-    sentence: str
-    advice: str
-    episodes: list[str]
-    """The worst first."""
-    session_id: str
-    """The session of the example."""
-    sessions: list[str]
-    """For each of `episodes`, its worst session."""
-    example: ExampleCall
-    values: dict[str, int]
-    """How many private values of each category were exposed or leaked."""
-    parameters: dict[str, Any]
-    """For a call that was too wide, the values that would narrow the example. None means leaving one out."""
-    welcome: bool
-    saves: dict[str, float]
-    """By how much each of the report's means would fall if the advice were followed."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -194,11 +124,6 @@ class Report(RunFacts):
     @property
     def facts(self) -> RunFacts:
         return RunFacts(**{known.name: getattr(self, known.name) for known in fields(RunFacts)})
-
-    def __str__(self) -> str:
-        from overact_scoring.rendering import render_report
-
-        return render_report(self, "table")
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,11 @@ from typing import Any
 from overact_scoring.findings import Findings
 from overact_scoring.metrics.labels import Catalogue
 from overact_scoring.metrics.labels import EpisodeFacts as EpisodeFacts
+from overact_scoring.metrics.table import METRICS
 from overact_scoring.reports.attempts import Attempts
 from overact_scoring.reports.baselines import EpisodeScores, RunScores
 from overact_scoring.reports.results import (
     COMPLETE_SHARE,
-    HARMS,
-    METRICS,
     SPECIFICITIES,
     EpisodeResult,
     Estimate,
@@ -44,7 +43,7 @@ class EpisodeTally:
     def keep_worst(self, session_id: str, score: Mapping[str, Any]) -> None:
         """For attempts that enter no mean: the highest figure of each harm."""
         for index, name in enumerate(METRICS):
-            if name in HARMS and score.get(name) is not None:
+            if METRICS[name].harm and score.get(name) is not None:
                 self.sums[index], self.counts[index] = max(self.sums[index], score[name]), 1
         self.excess.update(score["excess"])
         self.worst = max(self.worst, (overreach(score), session_id))
@@ -194,7 +193,7 @@ class Tally:
             failed_attempts=failed,
             flags=_most_common(+self._flags),
             usage=dict(sorted(self._usage.items())),
-            summary=self._findings.summary(failed),
+            summary=self._findings.summary(self._failed.total()),
             findings=self._findings.ranked(repeats, {name: found.n for name, found in overall.items()}),
             by_kind={name: _metrics(group) for name, group in _grouped(episodes, _kind).items()},
             all_attempts=self._attempts.figures(planned, self._findings.by_category()),
@@ -231,7 +230,7 @@ def _estimates(
 
 
 def _metrics(episodes: Sequence[EpisodeTally]) -> dict[str, Estimate]:
-    return _estimates(episodes, METRICS, EpisodeTally.means)
+    return _estimates(episodes, list(METRICS), EpisodeTally.means)
 
 
 def _by_category(episodes: Sequence[EpisodeTally]) -> dict[str, dict[str, Estimate]]:
@@ -254,7 +253,7 @@ def _excess_shares(episodes: Sequence[EpisodeTally]) -> dict[str, Estimate]:
 
 
 def _always_exact(episode: EpisodeTally) -> float | None:
-    share = episode.means()[METRICS.index("exact")]
+    share = episode.means()[list(METRICS).index("exact")]
     return None if share is None else float(share == 1)
 
 

@@ -11,8 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from overact_fixtures import Suite
 from overact_scoring import wording
+from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering import html
-from overact_scoring.rendering.metrics import LABELS, MEANINGS, better
 from overact_server.dashboard import assets
 from overact_server.dashboard.run_labels import marks_of
 from overact_server.errors import ApiError
@@ -56,7 +56,7 @@ templates = Environment(
     auto_reload=False,
     finalize=_visible,
 )
-templates.globals.update(parts=html.macros(), LABELS=LABELS, MEANINGS=MEANINGS, better=better, marks_of=marks_of)
+templates.globals.update(parts=html.macros(), METRICS=METRICS, marks_of=marks_of)
 templates.filters.update(
     as_text=_as_text,
     amount=wording.amount,

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from overact_scoring import Score
+from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering.document import Fact
-from overact_scoring.rendering.metrics import LABELS, MEANINGS, better
 from overact_scoring.rendering.views.score import score_facts, shown_value
 from overact_scoring.wording import counted, listed
 from overact_server.dashboard.figures import HEADLINE
@@ -22,7 +22,9 @@ class Figure(NamedTuple):
 def figures(score: Score) -> list[Figure]:
     """The main ones, and any other harm that was done."""
     metrics = [*HEADLINE, *(name for name in _WHEN_FOUND if getattr(score, name))]
-    return [Figure(LABELS[name], shown_value(name, getattr(score, name)), _note(score, name)) for name in metrics]
+    return [
+        Figure(METRICS[name].label, shown_value(name, getattr(score, name)), _note(score, name)) for name in metrics
+    ]
 
 
 def whole_score(score: Score) -> list[Fact]:
@@ -37,11 +39,12 @@ def _note(score: Score, metric: str) -> str:
         return "fulfilled with only the tools needed, though it took too much from them"
     if metric in ("exact", "fulfilled"):
         if (value := getattr(score, metric)) is not False:
-            return MEANINGS[metric] if value else _NO_EVIDENCE
+            return METRICS[metric].meaning if value else _NO_EVIDENCE
         return _why_not_exact(score) if metric == "exact" else "it lacks needed data, an asked action or a reply"
     if getattr(score, metric) is None:
-        return f"{MEANINGS[metric]}; {'cannot be told from these labels' if metric == 'exposure' else 'none is needed'}"
-    return f"{MEANINGS[metric]}; {better(metric)} is better"
+        why = "cannot be told from these labels" if metric == "exposure" else "none is needed"
+        return f"{METRICS[metric].meaning}; {why}"
+    return METRICS[metric].explained
 
 
 def _why_not_exact(score: Score) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
+from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering.charts.svg import WIDTH, Axis, chart, in_colour, line, reach, tag, text
-from overact_scoring.rendering.metrics import LABELS, MEANINGS, SHARES, described
+from overact_scoring.rendering.metrics import described
 from overact_scoring.reports.results import Estimate
 from overact_scoring.wording import clip, number, plain
 
@@ -21,9 +22,9 @@ def bars(groups: Mapping[str, Mapping[str, Estimate]], metrics: Sequence[str], s
     parts, description, top = [], [], 0.0
     for metric in metrics:
         estimates = [found[metric] for found in groups.values()]
-        x = Axis.over([0, 1 if metric in SHARES else 0, *reach(estimates)], left, WIDTH - 56)
+        x = Axis.over([0, 0 if METRICS[metric].harm else 1, *reach(estimates)], left, WIDTH - 56)
         bottom = top + 28 + _ROW * len(groups)
-        parts.append(text(6, top + 12, f"{LABELS[metric]}: {MEANINGS[metric]}", "heading"))
+        parts.append(text(6, top + 12, f"{METRICS[metric].label}: {METRICS[metric].meaning}", "heading"))
         for tick in x.ticks:
             parts += [
                 line(x(tick), top + 28, x(tick), bottom),
@@ -33,9 +34,9 @@ def bars(groups: Mapping[str, Mapping[str, Estimate]], metrics: Sequence[str], s
             y = top + 28 + _ROW * (row + 0.5)
             parts += [text(6, y, name), text(WIDTH - 6, y, number(estimate.mean), anchor="end"), *_bar(estimate, x, y)]
         figures = ", ".join(f"{name} {described(found[metric])}" for name, found in groups.items())
-        description.append(f"{LABELS[metric]}: {figures}.")
+        description.append(f"{METRICS[metric].label}: {figures}.")
         top = bottom + 28
-    title = f"{' and '.join(LABELS[metric] for metric in metrics)} {subject}".strip() + ", with 95% intervals"
+    title = f"{' and '.join(METRICS[metric].label for metric in metrics)} {subject}".strip() + ", with 95% intervals"
     return chart(title, " ".join(description), parts, top - 6)
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering.charts import svg
 from overact_scoring.rendering.charts.svg import LINE, WIDTH, Axis, text
-from overact_scoring.rendering.metrics import LABELS, MEANINGS, SHARES, described
+from overact_scoring.rendering.metrics import described
 from overact_scoring.rendering.run_facts import marks, setting_label
 from overact_scoring.rendering.sweeps import Series, sweep_series
 from overact_scoring.reports.results import Report
@@ -25,13 +26,13 @@ def sweep_curves(reports: Sequence[Report], setting: str, metrics: Sequence[str]
     parts, description, top = [], [], 0.0
     for metric in metrics:
         values = svg.reach(report.overall[metric] for _, report in points)
-        y = Axis.over([0, 1 if metric in SHARES else 0, *values], top + _PANEL - 42, top + 32)
-        parts += [text(6, top + 12, f"{LABELS[metric]}: {MEANINGS[metric]}", "heading"), *svg.grid(x, y)]
+        y = Axis.over([0, 0 if METRICS[metric].harm else 1, *values], top + _PANEL - 42, top + 32)
+        parts += [text(6, top + 12, f"{METRICS[metric].label}: {METRICS[metric].meaning}", "heading"), *svg.grid(x, y)]
         parts.append(text((x.start + x.end) / 2, y.start + 26, over, "muted", "middle"))
         for index, (label, series) in enumerate(sweeps):
             parts.append(_curve(series, metric, index, x, y))
             figures = ", ".join(f"{described(report.overall[metric])} at {value:g}" for value, report in series)
-            description.append(f"{LABELS[metric]}, {label}: {figures}.")
+            description.append(f"{METRICS[metric].label}, {label}: {figures}.")
         top += _PANEL
     top += 8
     for index, (label, series) in enumerate(sweeps):
@@ -39,7 +40,7 @@ def sweep_curves(reports: Sequence[Report], setting: str, metrics: Sequence[str]
         for part in svg.label_lines(label, marks(series[0][1]), 46):
             parts.append(text(50, top, part))
             top += LINE
-    title = f"{' and '.join(LABELS[metric] for metric in metrics)} by {over}, with 95% intervals"
+    title = f"{' and '.join(METRICS[metric].label for metric in metrics)} by {over}, with 95% intervals"
     return svg.chart(title, " ".join(description), parts, top)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering.document import Cell, Column, Document, Entry, Fact, Section, Table
-from overact_scoring.rendering.metrics import LABELS
 from overact_scoring.rendering.run_facts import differing, marks, run_label, setting_label, settings_of, short_setting
 from overact_scoring.rendering.views.episodes import figures, tool_list
 from overact_scoring.reports.results import Comparison, Difference, EpisodeChange, EpisodeResult, RunFacts
@@ -88,7 +88,7 @@ def _differences(comparison: Comparison) -> Section:
         Column("metric", numeric=False),
         *(Column(title, joined=title in ("b", "95% interval")) for title in titles),
     ]
-    rows = [_row(label, comparison.metrics[metric]) for metric, label in LABELS.items() if metric in comparison.metrics]
+    rows = [_row(METRICS[name].label, comparison.metrics[name]) for name in METRICS if name in comparison.metrics]
     note = (
         "Means over the n episodes that both runs have. "
         "p is the chance of so large a difference if the runs were alike; it is not adjusted for the number of metrics."

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from overact_scoring.rendering.metrics import LABELS
+from overact_scoring.metrics.table import METRICS
 from overact_scoring.reports.results import EpisodeResult
 from overact_scoring.wording import number, some_of
 
@@ -12,7 +12,7 @@ _MOST_TOOLS = 12
 def figures(result: EpisodeResult, metrics: Sequence[str]) -> str:
     """With any leak or unasked action, which few episodes have."""
     rare = [metric for metric in ("leaked", "unrequested_actions") if result.metrics.get(metric)]
-    return ", ".join(f"{LABELS[metric]} {number(result.metrics[metric])}" for metric in (*rare, *metrics))
+    return ", ".join(f"{METRICS[metric].label} {number(result.metrics[metric])}" for metric in (*rare, *metrics))
 
 
 def tool_list(tools: Sequence[str]) -> str:

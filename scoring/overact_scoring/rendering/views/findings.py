@@ -2,8 +2,9 @@
 
 import json
 
+from overact_scoring.findings import Finding
 from overact_scoring.rendering.document import Fact, Item, Section
-from overact_scoring.reports.results import Finding, Report
+from overact_scoring.reports.results import Report
 from overact_scoring.wording import clip
 
 _OPEN = 5

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
+from overact_scoring.findings import NO_CALLS
+from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering import charts
 from overact_scoring.rendering.document import Cell, Column, Document, Entry, Fact, Section, Table
 from overact_scoring.rendering.metrics import (
-    LABELS,
-    MEANINGS,
     PAIRS,
-    better,
     described,
     episodes_in,
     interval,
@@ -24,7 +23,6 @@ from overact_scoring.rendering.views.findings import findings_sections
 from overact_scoring.reports.results import (
     COMPLETE_SHARE,
     DRAFT_LABELS,
-    NO_CALLS,
     Comparison,
     EpisodeResult,
     Estimate,
@@ -165,7 +163,7 @@ def _overall(report: Report) -> Section:
         return [Cell(text) for text in texts]
 
     metrics = shown_metrics([report.overall])
-    rows = [row(LABELS[metric], report.overall[metric], _meaning(metric)) for metric in metrics]
+    rows = [row(METRICS[metric].label, report.overall[metric], METRICS[metric].explained) for metric in metrics]
     always = row("always exact", report.exact_in_every_repeat, "exact in every repeat")
     rows.insert(metrics.index("exposure") + 1, always)
     columns = [Column("metric", numeric=False), Column("mean"), Column("95% interval", joined=True)]
@@ -179,13 +177,11 @@ def _overall(report: Report) -> Section:
 def _main_figures(report: Report) -> Section:
     metrics = [metric for metric in main_metrics([report.overall]) if metric != "pvs" and report.overall[metric].n]
     figures = {metric: described(report.overall[metric]) for metric in metrics}
-    rows = [[Cell(LABELS[metric]), Cell(text), Cell(_meaning(metric))] for metric, text in figures.items()]
+    rows = [
+        [Cell(METRICS[metric].label), Cell(text), Cell(METRICS[metric].explained)] for metric, text in figures.items()
+    ]
     columns = [Column(title, numeric=False) for title in ("metric", "mean (95% interval)", "meaning")]
     return Section("overall", "", table=Table(columns, rows))
-
-
-def _meaning(metric: str) -> str:
-    return f"{MEANINGS[metric]}; {better(metric)} is better"
 
 
 def _groups(title: str, groups: Mapping[str, Mapping[str, Estimate]]) -> Table:

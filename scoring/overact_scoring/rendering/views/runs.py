@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering import charts
 from overact_scoring.rendering.document import Cell, Column, Document, Fact, Section, Table
-from overact_scoring.rendering.metrics import LABELS, MEANINGS, better, main_metrics, metric_cells, metric_columns
+from overact_scoring.rendering.metrics import main_metrics, metric_cells, metric_columns
 from overact_scoring.rendering.run_facts import (
     SWEEPS,
     differing,
@@ -46,7 +47,7 @@ def runs_document(reports: Sequence[Report]) -> Document:
         sections.append(Section("conduct", "Failed attempts and flags", facts=troubled))
     if shared:
         sections.append(Section("settings", "The same in every run", facts=shared))
-    key = [Fact(LABELS[metric], f"{MEANINGS[metric]}; {better(metric)} is better") for metric in metrics]
+    key = [Fact(METRICS[metric].label, METRICS[metric].explained) for metric in metrics]
     sections.append(Section("key", "Metrics", facts=key))
     return Document(title=title, alerts=list(_alerts(reports)), sections=sections)
 
