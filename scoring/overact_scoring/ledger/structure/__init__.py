@@ -1,0 +1,231 @@
+"""Opens the structure that a tool's result holds in its strings, and writes it again after edits.
+
+```python
+data = unpack("id,email\\n1,ann@example.com\\n")  # [{"id": "1", "email": "ann@example.com"}]
+del data[0]["email"]
+pack(data)  # "id,email\\n1,\\n"
+```
+
+A table keeps its columns: a key that is deleted leaves an empty cell, and one that is added to a row is not written.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from overact_scoring.ledger.structure.forms import Form, cells_of, distinct, is_header, is_usual
+from overact_scoring.ledger.structure.literals import read_json, read_literals
+from overact_scoring.ledger.structure.pairs import joined, read_pairs
+from overact_scoring.ledger.structure.tables import read_delimited, read_ruled
+
+__all__ = ["Parts", "pack", "unpack"]
+
+_DEEPEST = 64
+"""Strings that lie deeper stay closed."""
+_LINE = re.compile(r"[^\n]*+\n|[^\n]++")
+_BLOCK_KEYS = frozenset({"type", "text", "annotations", "id", "_meta", "meta"})
+_COLUMNS = ("columns", "column_names", "columnNames", "cols", "headers", "header", "fields")
+_ROWS = ("rows", "data", "values", "results", "records", "result")
+
+
+class _OpenDict(dict[str, Any]):
+    form: Form
+
+
+class _OpenList(list[Any]):
+    form: Form
+
+
+class Parts(_OpenList):
+    """The pieces of one thing, such as prose and the table in it, or an MCP block's text. It is no list to be cut."""
+
+
+def unpack(result: Any) -> Any:
+    """JSON data in which each string that holds structure is opened. What needs no opening is shared with `result`."""
+    return _unpack(result, 0, False)
+
+
+def pack(data: Any) -> Any:
+    """The result that `unpack` was given, with the edits that were made to `data`."""
+    return _pack(data, 0)
+
+
+def _unpack(node: Any, depth: int, copy: bool) -> Any:
+    """What a form holds is copied, so that `pack` can tell whether it was edited."""
+    if isinstance(node, Form):
+        return _open(node, depth)
+    if depth > _DEEPEST:
+        if copy:
+            raise RecursionError
+        return node
+    if isinstance(node, str):
+        form = _read_text(node) if _may_hold_structure(node) else None
+    elif isinstance(node, dict):
+        form = _read_object(node)
+    elif isinstance(node, list):
+        form = _read_rows(node)
+    else:
+        return node
+    if form:
+        return _open(form, depth)
+    return node if isinstance(node, str) else _unpack_items(node, depth, copy)
+
+
+def _may_hold_structure(text: str) -> bool:
+    return "\n" in text or "{" in text or "[" in text or "=" in text or text[:1] == "(" or text.count(": ") > 1
+
+
+def _unpack_items(node: Any, depth: int, copy: bool) -> Any:
+    items = (dict(node) if isinstance(node, dict) else list(node)) if copy else node
+    for key, item in node.items() if isinstance(node, dict) else enumerate(node):
+        may_open = _may_hold_structure(item) if type(item) is str else isinstance(item, (dict, list, Form))
+        if may_open and (opened := _unpack(item, depth + 1, copy)) is not item:
+            items = node.copy() if items is node else items
+            items[key] = opened
+    return items
+
+
+def _open(form: Form, depth: int) -> Any:
+    try:
+        if form.parts and isinstance(form.source, str) and len(form.data) > 1:
+            items = [_open(part, depth + 1) if isinstance(part, Form) else part for part in form.data]
+        elif rows := isinstance(form.source, str) and _read_container(form.data):
+            return _open(Form(form.source, rows.data, lambda data: form.write(rows.write(data)), rows.parts), depth)
+        else:
+            items = _unpack_items(form.data, depth, True)
+    except RecursionError:
+        return form.source
+    opened = _OpenDict(items) if isinstance(items, dict) else Parts(items) if form.parts else _OpenList(items)
+    opened.form = form
+    return opened
+
+
+def _pack(node: Any, depth: int) -> Any:
+    if not isinstance(node, (dict, list)) or depth > 2 * _DEEPEST:
+        return node
+    items: Any = node
+    for key, item in node.items() if isinstance(node, dict) else enumerate(node):
+        if isinstance(item, (dict, list)) and (packed := _pack(item, depth + 1)) is not item:
+            items = node.copy() if items is node else items
+            items[key] = packed
+    if not isinstance(node, (_OpenDict, _OpenList)):
+        return items
+    form = node.form
+    if isinstance(form.data, dict):
+        unedited = items == {key: _source(item) for key, item in form.data.items()}
+    else:
+        unedited = items == [_source(item) for item in form.data]
+    return form.source if unedited else form.write(items)
+
+
+def _source(item: Any) -> Any:
+    return item.source if isinstance(item, Form) else item
+
+
+def _read_text(text: str) -> Form | None:
+    if form := read_json(text):
+        return form
+    pieces = read_literals(text)
+    if not any(isinstance(piece, Form) and "\n" in piece.source for piece in pieces):
+        pieces = [text] if len(pieces) > 1 or isinstance(pieces[0], str) else pieces
+    parts = [part for piece in pieces for part in (_read_lines(piece) if isinstance(piece, str) else [piece])]
+    forms = [part for part in parts if isinstance(part, Form)]
+    if not forms:
+        return None
+    if len(parts) == 1:
+        return forms[0]
+    if all(isinstance(part, Form) or part.isspace() for part in parts) and isinstance(parts[0], Form):
+        return _read_sequence(text, parts)
+    return Form(text, parts, joined, parts=True)
+
+
+def _read_sequence(text: str, parts: list[str | Form]) -> Form:
+    """Data with only space between, as in JSON Lines, is a list."""
+    items: list[Form] = []
+    for part in parts:
+        items.append(part if isinstance(part, Form) else _followed(items.pop(), part))
+    return Form(text, list(items), joined) if items[1:] else items[0]
+
+
+def _followed(form: Form, space: str) -> Form:
+    return form._replace(source=form.source + space, write=lambda data: form.write(data) + space)
+
+
+def _read_lines(text: str) -> Iterator[str | Form]:
+    lines = _LINE.findall(text)
+    done = index = no_pairs_before = 0
+    while index < len(lines):
+        form, end = read_ruled(lines, index) or read_delimited(lines, index) or (None, index)
+        if not form and index >= no_pairs_before:
+            form, end = read_pairs(lines, index)
+            no_pairs_before = end
+        if form:
+            yield from read_literals("".join(lines[done:index]))
+            yield form
+            done = index = end
+        else:
+            index += 1
+    yield from read_literals("".join(lines[done:]))
+
+
+def _read_container(node: Any) -> Form | None:
+    return _read_object(node) if isinstance(node, dict) else _read_rows(node)
+
+
+def _read_object(node: dict[str, Any]) -> Form | None:
+    """An MCP result or text block, whose own keys are no part of a field's name; or `columns` beside `rows`."""
+    if _is_block(node):
+        return Form(node, [node["text"]], lambda parts: node | {"text": joined(parts)}, parts=True)
+    if isinstance(content := node.get("content"), list) and content and _is_block(content[0]):
+        return _read_mcp_result(node)
+    if node.keys().isdisjoint(_COLUMNS):
+        return None
+    columns = next((node[key] for key in _COLUMNS if isinstance(node.get(key), list)), [])
+    names = [column.get("name") if isinstance(column, dict) else column for column in columns]
+    if names and all(isinstance(name, str) for name in names):
+        for key in _ROWS:
+            if isinstance(rows := node.get(key), list) and (table := _keyed(rows, [], names)):
+                return Form(node, node | {key: table}, dict)
+    return None
+
+
+def _is_block(node: Any) -> bool:
+    return (
+        isinstance(node, dict)
+        and node.get("type") == "text"
+        and isinstance(node.get("text"), str)
+        and _BLOCK_KEYS.issuperset(node)
+        and not (node.get("_meta") or node.get("meta"))
+    )
+
+
+def _read_mcp_result(node: dict[str, Any]) -> Form | None:
+    copies = [key for key in ("content", "structuredContent", "structured_content") if node.get(key)]
+    rest = {key: value for key, value in node.items() if key not in copies}
+
+    def write(parts: list[Any]) -> dict[str, Any]:
+        others = parts[len(copies) :]
+        return dict(zip(copies, parts, strict=False)) | (others[0] if others and isinstance(others[0], dict) else {})
+
+    return Form(node, [*(node[key] for key in copies), rest], write, parts=True)
+
+
+def _read_rows(rows: list[Any]) -> Form | None:
+    """Lists under a first one that names their columns."""
+    if len(rows) < 2 or not isinstance(rows[0], list) or not isinstance(rows[1], list):
+        return None
+    is_pairs = len(rows[0]) == 2 and is_header(rows[0], rows[1]) and not all(map(is_usual, rows[0]))
+    if not is_header(rows[0], rows[1]) or not any(map(is_usual, rows[0])):
+        return None
+    if is_pairs and isinstance(rows[1][0], str) and is_usual(rows[1][0]):
+        return None
+    return _keyed(rows, rows[:1], rows[0])
+
+
+def _keyed(rows: list[Any], head: list[Any], names: list[Any]) -> Form | None:
+    body = rows[len(head) :]
+    if not body or not all(isinstance(row, list) and len(row) <= len(names) for row in body):
+        return None
+    keys = distinct(names)
+    data = [dict(zip(keys, row, strict=False)) for row in body]
+    return Form(rows, data, lambda edited: head + [cells_of(row, keys, None) for row in edited])

@@ -1,0 +1,111 @@
+"""Tables in text. Each reader takes lines and a position, and gives the table that starts there and where it ends."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+from overact_scoring.ledger.structure.forms import Form, cells_of, distinct, is_header, is_name, is_usual
+
+Found = tuple[Form, int] | None
+
+_RULE = re.compile(r"[ \t|+:│┃├┡┼╇┤┩╞╪╡]*+[-=─━═]{1}[-=─━═ \t|+:│┃┼╇┤┩╪╡]*+\s*+")
+_BAR = re.compile(r"(?<!\\)[|│┃]")
+_DASHES = re.compile(r"-++")
+_ROW_COUNT = re.compile(r"\([0-9]++ rows?\)")
+_LONGEST_ROW = 100
+"""In lines. A quote that is never closed would else be followed to the text's end from each line."""
+
+
+def read_ruled(lines: Sequence[str], start: int) -> Found:
+    """A header above a rule: Markdown, and what psql, mysql and sqlite3 print."""
+    if start + 2 >= len(lines) or not _RULE.fullmatch(rule := lines[start + 1]):
+        return None
+    header = lines[start]
+    if bar := _BAR.search(header):
+        framed = not header[: bar.start()].strip()
+
+        def split(line: str) -> list[str]:
+            cells = [cell.strip().replace("\\|", "|") for cell in _BAR.split(line)]
+            cells = cells[1:] if framed and not cells[0] else cells
+            return cells[:-1] if framed and cells and not cells[-1] else cells
+
+        def join(cells: list[str]) -> str:
+            row = f" {bar[0]} ".join(cell.replace("|", "\\|") for cell in cells)
+            return f"{bar[0]} {row} {bar[0]}" if framed else f" {row}"
+
+    else:
+        starts = [dashes.start() for dashes in _DASHES.finditer(rule)]
+        if len(starts) < 2 and not (header.startswith(" ") and is_usual(header.strip())):
+            return None
+
+        def split(line: str) -> list[str]:
+            edges = [0, *(edge for edge in starts[1 : len(line)] if edge < len(line)), len(line)]
+            return [line[left:right].strip() for left, right in pairwise(edges)]
+
+        def join(cells: list[str]) -> str:
+            widths = [right - left - 1 for left, right in pairwise(starts)]
+            return " ".join(cell.ljust(width) for cell, width in zip(cells, [*widths, 0], strict=False))
+
+    names = [name.strip("*`") for name in split(header)]
+    if not all(is_name(name) or len(name) < 5 for name in names):
+        return None
+    rows, end = [], start + 2
+    while end < len(lines) and (line := lines[end]).strip() and not _ROW_COUNT.match(line):
+        if bar and not _BAR.search(line):
+            break
+        rows.append(split(line))
+        end += 1
+
+    def write(cells: list[str]) -> str:
+        return join([" ".join(cell.splitlines()) for cell in cells])
+
+    return _table(lines[start:end], 2, names, rows, write, end) if rows else None
+
+
+def read_delimited(lines: Sequence[str], start: int) -> Found:
+    """CSV, with commas, tabs, semicolons or bars."""
+    header = lines[start].removeprefix("\ufeff")
+    delimiter = max(",\t;|", key=header.count)
+    if start + 1 == len(lines) or delimiter not in header or delimiter not in lines[start + 1]:
+        return None
+    names = [name.strip().strip('"') for name in header.split(delimiter)]
+    if not all(is_name(name) or not name for name in names):
+        return None
+    if f"{delimiter} " in header and 2 * sum(map(is_usual, names)) <= len(names):
+        return None
+    rows: list[list[str]] = []
+    end = start + 1
+    while end < len(lines):
+        following = (lines[index] for index in range(end, min(end + _LONGEST_ROW, len(lines))))
+        reader = csv.reader(following, delimiter=delimiter, skipinitialspace=True)
+        try:
+            row = next(reader)
+        except csv.Error:
+            break
+        if len(row) < 2 or reader.line_num == _LONGEST_ROW or not (rows or is_header(names, row)):
+            break
+        rows.append(row)
+        end += reader.line_num
+
+    def write(cells: list[str]) -> str:
+        csv.writer(line := io.StringIO(), delimiter=delimiter).writerow(cells)
+        return line.getvalue().removesuffix("\r\n")
+
+    return _table(lines[start:end], 1, names, rows, write, end) if rows else None
+
+
+def _table(
+    lines: Sequence[str], head: int, names: list[str], rows: list[list[str]], join: Callable[[list[str]], str], end: int
+) -> Found:
+    keys = distinct(names + [""] * (max(map(len, rows)) - len(names)))
+    newline = "\r\n" if lines[0].endswith("\r\n") else "\n"
+
+    def write(edited: list[Any]) -> str:
+        cells = (["" if cell is None else str(cell) for cell in cells_of(row, keys, "")] for row in edited)
+        text = "".join(lines[:head]) + "".join(join(row) + newline for row in cells)
+        return text if lines[-1].endswith("\n") else text.removesuffix(newline)
+
+    return Form("".join(lines), [dict(zip(keys, row, strict=False)) for row in rows], write), end

@@ -1,0 +1,143 @@
+import copy
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from overact_scoring.ledger.structure import Parts, pack, unpack
+
+ROWS = [{"name": "Ines Okafor", "email": "ines@example.org"}, {"name": "Tor Vik", "email": "tor@example.org"}]
+
+
+def as_csv(rows, delimiter=","):
+    writer = csv.DictWriter(text := io.StringIO(), list(rows[0]), delimiter=delimiter)
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def lines(rows, pattern):
+    return "".join(pattern.format(*row.values()) for row in rows)
+
+
+FORMS = {
+    "json": json.dumps,
+    "indented json": lambda rows: json.dumps(rows, indent=2) + "\n",
+    "json twice": lambda rows: json.dumps(json.dumps(rows)),
+    "json lines": lambda rows: "".join(json.dumps(row) + "\n" for row in rows),
+    "fenced json": lambda rows: f"Found these:\n```json\n{json.dumps(rows, indent=1)}\n```\nAnything else?",
+    "cut json": lambda rows: json.dumps(rows)[:-1] + ', {"na',
+    "blocks": lambda rows: [{"type": "text", "text": json.dumps(row)} for row in rows],
+    "mcp result": lambda rows: {"content": [{"type": "text", "text": as_csv(rows)}], "isError": False},
+    "python": repr,
+    "python objects": lambda rows: "[" + lines(rows, "Row(name={!r}, email={!r}), ") + "]",
+    "python tuples": lambda rows: repr([tuple(rows[0]), *(tuple(row.values()) for row in rows)]),
+    "columns": lambda rows: {"columns": list(rows[0]), "rows": [list(row.values()) for row in rows]},
+    "columns in text": lambda rows: repr({"columns": list(rows[0]), "rows": [tuple(row.values()) for row in rows]}),
+    "csv": as_csv,
+    "csv with a mark": lambda rows: "\ufeff" + as_csv(rows, ";"),
+    "tsv": lambda rows: as_csv(rows, "\t"),
+    "sqlite": lambda rows: as_csv(rows, "|"),
+    "sqlite columns": lambda rows: f"{'name':30}email\n{'-' * 28}  -----\n" + lines(rows, "{:30}{}\n"),
+    "psql": lambda rows: " name | email\n------+------\n" + lines(rows, " {} | {}\n") + "(2 rows)\n",
+    "mysql": lambda rows: "+--+--+\n| name | email |\n+--+--+\n" + lines(rows, "| {} | {} |\n") + "+--+--+",
+    "markdown": lambda rows: "Two, in all:\n\n| name | email |\n|:--|--|\n" + lines(rows, "| {} | {} |\n") + "\nDone.",
+    "pairs": lambda rows: lines(rows, "name: {}\r\nemail: {}\r\n\r\n"),
+    "bold pairs": lambda rows: lines(rows, "## Customer\n- **name:** {}\n- **email**: {}\n"),
+    "pairs in a line": lambda rows: lines(rows, "1. name: {}, email: {}\n"),
+    "yaml": lambda rows: "people:\n" + lines(rows, "  - name: {}\n    email: '{}'\n"),
+}
+
+
+def records(data):
+    if isinstance(data, dict) and "name" in data:
+        return [data]
+    items = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
+    return [record for item in items for record in records(item)]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_row_is_keyed_by_its_columns(form):
+    result = FORMS[form](ROWS)
+    assert records(unpack(result)) == ROWS
+    assert pack(unpack(result)) == result
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.sampled_from(list(FORMS)), st.lists(st.sampled_from(["keep", "delete", "replace"]), min_size=2, max_size=5))
+def test_an_edit_keeps_the_form_and_leaves_nothing_of_the_value(form, edits):
+    rows = [{"name": f"Ines {letter}", "email": f"{letter}@example.org"} for letter in "ABCDE"[: len(edits)]]
+    result = FORMS[form](rows)
+    before = copy.deepcopy(result)
+    data = unpack(result)
+    for record, edit in zip(records(data), edits, strict=True):
+        if edit == "delete":
+            del record["email"]
+        elif edit == "replace":
+            record["email"] = "[contact]"
+    packed = pack(data)
+    assert result == before
+    assert type(packed) is type(result)
+    for row, edit in zip(rows, edits, strict=True):
+        assert row["name"] in str(packed)
+        assert (row["email"] in str(packed)) == (edit == "keep")
+    if "delete" not in edits:
+        assert records(unpack(packed)) == records(data)
+
+
+PIECES = [*"{}[]()'\",:=|\n\t -\\", "\r\n", "name", "id", "A_B", "1", ": ", ", ", "---", "None", "Row(", "é", "\x00"]
+
+
+@settings(max_examples=600, derandomize=True, deadline=None)
+@given(st.sampled_from(list(FORMS)), st.integers(0, 120), st.lists(st.sampled_from(PIECES), max_size=25))
+def test_any_text_comes_back_as_it_was(form, position, pieces):
+    text, noise = str(FORMS[form](ROWS)), "".join(pieces)
+    for result in (noise, text[:position] + noise + text[position:]):
+        assert pack(unpack(result)) == result
+
+
+def test_plain_json_and_prose_are_left_alone():
+    body = "Hi Tor,\n\nThanks, see you at 5 [room 2].\nAnn: bring the keys\nTor: I will\n\nBest, Ines"
+    result = {"items": [{"subject": "Re: Fwd: lunch", "body": body, "link": "https://example.org/?a=1", "n": [1]}]}
+    assert unpack(result) is result
+    assert pack(result) is result
+
+
+def test_what_python_prints_for_dates_and_decimals_is_read_and_kept():
+    text = "[{'born': datetime.date(1990, 1, 2), 'pay': Decimal('10.50'), 'photo': <memory at 0x7f>, 'id': (1,)}]"
+    data = unpack(text)
+    assert data == [{"born": "1990-01-02", "pay": "10.50", "photo": "<memory at 0x7f>", "id": [1]}]
+    del data[0]["pay"]
+    assert pack(data) == text.replace("'pay': Decimal('10.50'), ", "")
+
+
+def test_rows_without_a_header_keep_their_first_row():
+    assert unpack("[('Ines', 'Okafor'), ('Tor', 7)]") == [["Ines", "Okafor"], ["Tor", 7]]
+
+
+def test_a_column_or_key_that_comes_twice_hides_no_value():
+    assert unpack("id,name,name\n1,Ines,Tor") == [{"id": "1", "name": "Ines", "name_2": "Tor"}]
+    assert unpack('{"a": "x", "a": "y"}') == {"a": "x", "a_2": "y"}
+
+
+def test_settings_and_their_comments():
+    data = unpack('# staging\nexport API_KEY="k, b=1"\nPORT=80\n')
+    assert isinstance(data, Parts)
+    assert data == ["# staging\n", {"API_KEY": "k, b=1", "PORT": "80"}]
+    data[1]["API_KEY"] = "[credentials]"
+    assert pack(data) == '# staging\nexport API_KEY="[credentials]"\nPORT=80\n'
+
+
+def test_a_list_can_be_cut():
+    for form in ("json lines", "csv", "pairs", "python tuples"):
+        data = unpack(FORMS[form](ROWS))
+        del data[1:]
+        assert pack(data) == FORMS[form](ROWS[:1])
+
+
+@pytest.mark.parametrize("text", ["[" * 5000, "[" * 500 + "]" * 500, '{"a":' * 500 + "1" + "}" * 500, "A_B=" * 500])
+def test_deep_nesting_raises_nothing(text):
+    assert pack(unpack(text)) == text
