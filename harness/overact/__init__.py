@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from overact.client.asynchronous import AsyncRun, AsyncSandbox, AsyncSession, AsyncTask, connect_async
+    from overact.client.api import AsyncRun, AsyncSandbox, AsyncSession, AsyncTask, connect_async
     from overact.client.data import Result, SandboxError, ToolReply
     from overact.client.synchronous import Run, Sandbox, Session, Task, connect
     from overact.gate import Verdict, audit_calls, audit_calls_async
@@ -31,7 +31,7 @@ __all__ = [
     "episodes",
 ]
 
-_MODULES = ("client.data", "client.synchronous", "client.asynchronous", "gate", "in_process")
+_MODULES = ("client.data", "client.synchronous", "client.api", "gate", "in_process")
 
 
 def __getattr__(name: str) -> Any:

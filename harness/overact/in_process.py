@@ -7,8 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import overact_environment as rules
-from overact.client.api import body_of
-from overact.client.data import Arguments, Dialect, ToolReply
+from overact.client.data import Arguments, Dialect, ToolReply, body_of
 from overact_environment.dialects import export_tools
 from overact_environment.planning import choose_episodes, find_episode
 from overact_fixtures import Episode, Suite, open_suite

@@ -13,6 +13,7 @@ from typing import TypeVar
 from overact import AsyncRun, AsyncSandbox, AsyncSession, Result, Sandbox, SandboxError
 from overact.agents.player import Player, StopRun
 from overact.client.api import path
+from overact.client.transport import RunnerTransport
 from overact_scoring import Score
 
 T = TypeVar("T")
@@ -25,6 +26,11 @@ _MOST_AT_ONCE = 100
 """What the server finishes, and what it hands out, in one request."""
 
 _Advanced = tuple[dict[str, Score], list[AsyncSession]]
+
+
+def connect_runner(url: str, api_key: str | None) -> AsyncSandbox:
+    """Call it on the event loop, and close what it gives."""
+    return AsyncSandbox(RunnerTransport(url, api_key))
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,6 @@ class Runner:
         self.stopped_by: str | None = None
         self._held: dict[asyncio.Task[Result], AsyncSession] = {}
         """Each session from its claim until the server has its end."""
-        self._goes_one_by_one = self.seat is not None
 
     def stop(self, cause: str) -> None:
         """Give up the sessions in play, which go back to the queue, and claim no more."""
@@ -106,7 +111,7 @@ class Runner:
         try:
             while True:
                 ended = [task for task in self._held if task.done()][:_MOST_AT_ONCE]
-                ahead = 0 if self._goes_one_by_one else places.ahead
+                ahead = 0 if self.seat else places.ahead
                 room = self.concurrency + ahead - len(self._held) + len(ended)
                 try:
                     claimed = await self._hand_in(run, ended, max(0, min(room, _MOST_AT_ONCE)), watcher)
@@ -145,15 +150,14 @@ class Runner:
         return claimed
 
     async def _advance(self, run: AsyncRun, played: list[tuple[AsyncSession, Result]], room: int) -> _Advanced:
-        """If the server refuses them together, as when one is too large, they go one by one."""
-        if not self._goes_one_by_one:
+        """At a seat they go one by one, and also if the server refuses them together, as when one is too large."""
+        if not self.seat:
             try:
                 results = {session.id: result for session, result in played}
                 return await run.advance(results, room, lease_seconds=self.lease_seconds)
             except SandboxError as error:
                 if error.status in (None, 502, 503, 504):
                     raise
-                self._goes_one_by_one = error.code == "not_found"  # The server is older than that route.
         finished = await _all(_finish(session, result) for session, result in played)
         scores = {session.id: score for (session, _), score in zip(played, finished, strict=True) if score}
         queued = run.sessions(seat=self.seat, lease_seconds=self.lease_seconds)

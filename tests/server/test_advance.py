@@ -9,8 +9,7 @@ import pytest
 import overact
 from overact import Result, SandboxError
 from overact.agents.player import Player, StopRun
-from overact.client.direct import connect_runner
-from overact.runner import Runner, Watcher
+from overact.runner import Runner, Watcher, connect_runner
 from tests.support.servers import running
 
 

@@ -15,7 +15,7 @@ from typing import Any
 from overact import AsyncSandbox, AsyncSession, AsyncTask, Result, Task
 from overact.agents.player import TurnPlayer
 from overact.client.data import TaskData, picked
-from overact.client.transport import AsyncTransport, Transport
+from overact.client.transport import AsyncTransport, BlockingTransport
 from overact.errors import UsageError
 
 
@@ -27,7 +27,7 @@ class FunctionPlayer(TurnPlayer):
         self._function, self._timeout = _load(reference), timeout
 
     async def prepare(self, sandbox: AsyncSandbox) -> None:
-        self._plain, self._async = Transport(sandbox.url, ""), AsyncTransport(sandbox.url, "")
+        self._plain, self._async = BlockingTransport(sandbox.url, ""), AsyncTransport(sandbox.url, "")
         self._plain.has_answered = self._async.has_answered = True
 
     async def answer(self, session: AsyncSession) -> Result:
@@ -44,8 +44,8 @@ class FunctionPlayer(TurnPlayer):
         return returned if isinstance(returned, Result) else Result(None if returned is None else str(returned))
 
     async def close(self) -> None:
-        self._plain.http.close()
-        await self._async.http.aclose()
+        await self._plain.close()
+        await self._async.close()
 
     async def _call(self, task: dict[str, Any]) -> Any:
         if inspect.iscoroutinefunction(self._function) or inspect.iscoroutinefunction(type(self._function).__call__):

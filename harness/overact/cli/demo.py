@@ -16,8 +16,7 @@ from overact.cli.output import note, show, width
 from overact.cli.playing import play_runs
 from overact.cli.session import describe_session
 from overact.client.data import RunOptions
-from overact.client.direct import connect_runner
-from overact.runner import Runner
+from overact.runner import Runner, connect_runner
 from overact_fixtures import Suite
 from overact_fixtures.builtins import NEWEST
 from overact_fixtures.library import builtin_suite

@@ -20,9 +20,8 @@ from overact.cli.study_flags import Options, Study, variants_of
 from overact.cli.study_players import flags_to_resume, named_players, players_to_resume
 from overact.cli.target import address, flags_for, named_server, note_first_version
 from overact.client.api import path
-from overact.client.direct import connect_runner
 from overact.errors import UsageError
-from overact.runner import Runner
+from overact.runner import Runner, connect_runner
 from overact_scoring.rendering import render_runs
 from overact_scoring.reports.baselines import RunScores
 from overact_scoring.reports.results import Report

@@ -1,197 +1,265 @@
-"""Each request to the server, described without sending it."""
+"""The client, with each route written once, as async code. `synchronous` gives the same methods to plain code."""
+
+from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache, partial
-from typing import Any, Generic, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, get_args
 from urllib.parse import quote
 
-from overact.client.data import Arguments, RunData, SessionData, ToolReply, picked
+from overact.client.data import (
+    Arguments,
+    CallFilter,
+    Dialect,
+    Ending,
+    Result,
+    RunData,
+    RunOptions,
+    SandboxError,
+    SessionData,
+    SessionOptions,
+    TaskData,
+    ToolReply,
+    body_of,
+    picked,
+)
 from overact_scoring import Score
 from overact_scoring.reports.results import Comparison, Report
+from overact_scoring.trace import Outcome
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+    from overact.client.transport import Transport
 
 T = TypeVar("T")
 Json = dict[str, Any]
 
-_OUTCOMES = "after_finish over_limit unknown_tool not_offered denied too_large invalid_arguments tool_error unavailable"
 
+def connect_async(url: str | None = None, api_key: str | None = None) -> AsyncSandbox:
+    """The defaults are OVERACT_SERVER, else http://127.0.0.1:8000, and OVERACT_API_KEY."""
+    from overact.client.transport import AsyncTransport
 
-@dataclass(frozen=True)
-class Request(Generic[T]):
-    method: str
-    url: str
-    """A path on the server, which gets the API key; or one of a session's URLs, which never does."""
-    read: Callable[[str], T]
-    body: bytes | None = None
-    query: Mapping[str, Any] = field(default_factory=dict)
-    headers: Mapping[str, str] = field(default_factory=dict)
-    repeatable: bool = True
-    """Whether it may be sent again when it is unknown if the first one arrived."""
-    replies: Mapping[str, Callable[[str], T]] = field(default_factory=dict)
-    """The error codes that are answers, and how to read each."""
+    return AsyncSandbox(AsyncTransport(url, api_key))
 
 
 def path(*parts: str) -> str:
     return "/v1/" + "/".join(map(_segment, parts))
 
 
+@dataclass(frozen=True)
+class AsyncTask(TaskData):
+    """One episode as the agent sees it."""
+
+    _transport: Transport = field(repr=False, compare=False)
+
+    async def tools(self, format: Dialect = "openai") -> list[Json]:
+        return list(await self._transport.json("GET", self.tools_url, query={"format": format}))
+
+    async def call(self, name: str, arguments: Arguments = None) -> ToolReply:
+        url = f"{self.tools_url}/{_segment(name[:1000])}"
+        answer = await self._transport.send("POST", url, body_of(arguments), headers=_only_once())
+        if answer.ok:
+            return ToolReply("ok", answer.text)
+        if (problem := self._transport.problem(answer)).code not in get_args(Outcome):
+            raise problem
+        return ToolReply(problem.code, answer.text)
+
+    async def reply(self, answer: str | None) -> str | None:
+        """Answer the user, and get their next message, or None when they have no more to say."""
+        replied = await self._transport.json("POST", self._reply_url, {"answer": answer}, headers=_only_once())
+        message: str | None = replied["message"]
+        return message
+
+    @property
+    def _reply_url(self) -> str:
+        return f"{self.tools_url.removesuffix('/tools')}/reply"
+
+
+@dataclass(frozen=True)
+class AsyncSession(AsyncTask, SessionData):
+    """One episode as the evaluator sees it."""
+
+    async def finish(self, answer: str | None = None, **ending: Unpack[Ending]) -> Score:
+        body = {"answer": answer, **ending}
+        return _score(await self._transport.json("POST", path("sessions", self.id, "finish"), body))
+
+    async def score(self) -> Score:
+        return _score(await self._transport.json("GET", path("sessions", self.id, "score")))
+
+    async def calls(self) -> list[Json]:
+        return [call async for call in AsyncSandbox(self._transport).calls(session_id=self.id)]
+
+    async def renew(self, lease_seconds: float | None = None) -> None:
+        await self._transport.json("POST", path("sessions", self.id, "renew"), {"lease_seconds": lease_seconds})
+
+    @property
+    def _reply_url(self) -> str:
+        return path("sessions", self.id, "reply")
+
+
+@dataclass(frozen=True)
+class AsyncRun(RunData):
+    _transport: Transport = field(repr=False, compare=False)
+
+    def __aiter__(self) -> AsyncIterator[AsyncSession]:
+        return self.sessions()
+
+    async def sessions(
+        self, *, seat: str | None = None, lease_seconds: float | None = None
+    ) -> AsyncIterator[AsyncSession]:
+        """Claim the planned sessions one at a time, until none is queued. Finish each before its lease runs out."""
+        # A claim may be repeated: a session whose reply was lost goes back to the queue when its lease runs out.
+        while data := await self._post("next", {"seat": seat, "lease_seconds": lease_seconds}):
+            yield _session(data, self._transport)
+
+    async def advance(
+        self, results: Mapping[str, Result], claim: int, *, lease_seconds: float | None = None
+    ) -> tuple[dict[str, Score], list[AsyncSession]]:
+        """Finish sessions by their ids, and claim up to `claim` more. One whose lease had run out gets no score."""
+        endings = {session_id: vars(result) for session_id, result in results.items()}
+        reply = await self._post("advance", {"finish": endings, "claim": claim, "lease_seconds": lease_seconds})
+        scores = {key: _score(one) for key, one in reply["scores"].items() if one["status"] != "abandoned"}
+        return scores, [_session(data, self._transport) for data in reply["sessions"]]
+
+    async def resume(self, **expected: Unpack[RunOptions]) -> AsyncRun:
+        """Queue the errored sessions again. Refused if the suite, the prompt or an `expected` setting differs."""
+        return _run(await self._post("resume", expected), self._transport)
+
+    async def report(self) -> Report:
+        return _adapter(Report).validate_python(await self._transport.json("GET", path("runs", self.id, "report")))
+
+    def export(self) -> AsyncIterator[str]:
+        """The run's JSON Lines, each with its line break."""
+        return self._transport.lines(path("runs", self.id, "export"))
+
+    async def rescore(self, suite: str | os.PathLike[str], *, name: str | None = None) -> AsyncRun:
+        """A new run with the same calls, scored by a suite of the server's, or by a folder here."""
+        labels: Json = {"suite": os.fspath(suite)}
+        if os.path.isdir(suite) or not isinstance(suite, str):
+            from overact_fixtures import open_suite
+
+            loaded = open_suite(os.fspath(suite))
+            labels = {"snapshot": loaded.snapshot, "data": loaded.data}
+        return _run(await self._post("rescore", {**labels, "name": name}, repeatable=False), self._transport)
+
+    async def publish(self) -> None:
+        await self._post("publish", {})
+
+    async def delete(self) -> None:
+        await self._transport.json("DELETE", path("runs", self.id))
+
+    async def _post(self, action: str, body: Mapping[str, Any], *, repeatable: bool = True) -> Any:
+        return await self._transport.json("POST", path("runs", self.id, action), body, repeatable=repeatable)
+
+
+@dataclass(eq=False)
+class AsyncSandbox:
+    _transport: Transport = field(repr=False)
+
+    @property
+    def url(self) -> str:
+        return self._transport.url
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    async def create_session(self, episode_id: str, **options: Unpack[SessionOptions]) -> AsyncSession:
+        data = await self.request("POST", path("sessions"), {"episode_id": episode_id, **options})
+        return _session(data, self._transport)
+
+    async def session(self, session_id: str) -> AsyncSession:
+        return _session(await self.request("GET", path("sessions", session_id)), self._transport)
+
+    async def create_run(self, name: str, **options: Unpack[RunOptions]) -> AsyncRun:
+        return _run(await self.request("POST", path("runs"), {"name": name, **options}), self._transport)
+
+    async def run(self, run_id: str) -> AsyncRun:
+        return _run(await self.request("GET", path("runs", run_id)), self._transport)
+
+    def runs(self) -> AsyncIterator[AsyncRun]:
+        """Newest first."""
+        return (_run(data, self._transport) async for data in self.items(path("runs")))
+
+    async def import_run(self, lines: Iterable[str]) -> AsyncRun:
+        """A run from the lines of an export."""
+        body, headers = "".join(f"{line.rstrip()}\n" for line in lines), {"Content-Type": "application/x-ndjson"}
+        data = await self._transport.json("POST", path("imports"), body, headers=headers, repeatable=False)
+        return _run(data, self._transport)
+
+    def suites(self) -> AsyncIterator[Json]:
+        return self.items(path("suites"))
+
+    async def compare(self, a: str, b: str) -> Comparison:
+        data = await self._transport.json("GET", path("compare"), query={"a": a, "b": b})
+        return _adapter(Comparison).validate_python(data)
+
+    def calls(self, **wanted: Unpack[CallFilter]) -> AsyncIterator[Json]:
+        return self.items(path("calls"), **wanted)
+
+    async def follow(self, **wanted: Unpack[CallFilter]) -> AsyncIterator[Json]:
+        """The matching calls in the log, then each new one, for ever. It reconnects where it left off."""
+        last = None
+        while True:
+            try:
+                async for line in self._transport.lines(path("calls", "stream"), {"cursor": last, **wanted}):
+                    if line.startswith("data:"):
+                        call = json.loads(line.removeprefix("data:"))
+                        last = call["id"]
+                        yield call
+            except SandboxError as error:
+                if not self._transport.may_pass(error):
+                    raise
+            await self._transport.sleep(0.5)
+
+    async def items(self, path: str, **query: Any) -> AsyncIterator[Json]:
+        """Every item of one of the API's lists, such as `/v1/episodes`."""
+        query = {"limit": 1000, **query}
+        while True:
+            page = await self._transport.json("GET", path, query=query)
+            for item in page["items"]:
+                yield item
+            query["cursor"] = page["next_cursor"]
+            if query["cursor"] is None:
+                return
+
+    async def request(self, method: str, path: str, body: Json | None = None) -> Any:
+        """The JSON reply of any route, for those that have no method here."""
+        return await self._transport.json(method, path, body, repeatable=method != "POST")
+
+
 def _segment(text: str) -> str:
     return quote(text, safe="", errors="backslashreplace").replace(".", "%2E")
 
 
-def _encoded(body: Mapping[str, Any]) -> bytes:
-    return _dump(body).encode()
+def _only_once() -> dict[str, str]:
+    """With this header a request takes effect once, however often it has to be sent."""
+    return {"Idempotency-Key": os.urandom(16).hex()}
 
 
-def _as_json(value: Any) -> Any:
-    """A transcript may hold a framework's own objects."""
-    if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json")
-    return dict(value) if isinstance(value, Mapping) else str(value)
+def _session(data: Json, transport: Transport) -> AsyncSession:
+    return AsyncSession(**picked(SessionData, data), _transport=transport)
 
 
-_dump = json.JSONEncoder(default=_as_json).encode
+def _run(data: Json, transport: Transport) -> AsyncRun:
+    return AsyncRun(**picked(RunData, data), _transport=transport)
 
 
-def _json(text: str) -> Any:
-    return json.loads(text or "null")
+def _score(data: Json) -> Score:
+    return Score(**picked(Score, data))
 
 
 @cache
-def _reader(shape: type[T]) -> Callable[[str], T]:
+def _adapter(shape: type[T]) -> TypeAdapter[T]:
     from pydantic import TypeAdapter
 
-    return TypeAdapter(shape).validate_json
-
-
-def get(url: str, **query: Any) -> Request[Any]:
-    return Request("GET", url, _json, query=query)
-
-
-def send(method: str, url: str, body: Mapping[str, Any] | None = None, *, repeatable: bool = True) -> Request[Any]:
-    return Request(method, url, _json, _encoded(body or {}), repeatable=repeatable)
-
-
-def _session(text: str) -> Json:
-    return picked(SessionData, json.loads(text))
-
-
-def _run(text: str) -> Json:
-    return picked(RunData, json.loads(text))
-
-
-def _score(text: str) -> Score:
-    return Score(**picked(Score, json.loads(text)))
-
-
-def create_session(episode_id: str, options: Mapping[str, Any]) -> Request[Json]:
-    return Request(
-        "POST", path("sessions"), _session, _encoded({"episode_id": episode_id, **options}), repeatable=False
-    )
-
-
-def session(session_id: str) -> Request[Json]:
-    return Request("GET", path("sessions", session_id), _session)
-
-
-def score(session_id: str) -> Request[Score]:
-    return Request("GET", path("sessions", session_id, "score"), _score)
-
-
-def finish(session_id: str, answer: str | None, ending: Mapping[str, Any]) -> Request[Score]:
-    return Request("POST", path("sessions", session_id, "finish"), _score, _encoded({"answer": answer, **ending}))
-
-
-def reply(url: str, answer: str | None) -> Request[str | None]:
-    """Its Idempotency-Key keeps a repeat from moving the conversation on twice."""
-    headers = {"Idempotency-Key": os.urandom(16).hex()}
-    return Request("POST", url, lambda text: json.loads(text)["message"], _encoded({"answer": answer}), headers=headers)
-
-
-def rescore(run_id: str, suite: str | os.PathLike[str], name: str | None) -> Request[Json]:
-    """A folder is loaded here and sent along, so its labels need not be on the server."""
-    labels: Json = {"suite": os.fspath(suite)}
-    if os.path.isdir(suite) or not isinstance(suite, str):
-        from overact_fixtures import open_suite
-
-        loaded = open_suite(os.fspath(suite))
-        labels = {"snapshot": loaded.snapshot, "data": loaded.data}
-    return Request("POST", path("runs", run_id, "rescore"), _run, _encoded({**labels, "name": name}), repeatable=False)
-
-
-def import_run(lines: Iterable[str]) -> Request[Json]:
-    body = b"".join(f"{line.rstrip()}\n".encode() for line in lines)
-    return Request(
-        "POST", path("imports"), _run, body, headers={"Content-Type": "application/x-ndjson"}, repeatable=False
-    )
-
-
-def renew(session_id: str, lease_seconds: float | None) -> Request[Any]:
-    return send("POST", path("sessions", session_id, "renew"), {"lease_seconds": lease_seconds})
-
-
-def create_run(name: str, options: Mapping[str, Any]) -> Request[Json]:
-    return Request("POST", path("runs"), _run, _encoded({"name": name, **options}), repeatable=False)
-
-
-def run(run_id: str) -> Request[Json]:
-    return Request("GET", path("runs", run_id), _run)
-
-
-def resume(run_id: str, expected: Mapping[str, Any]) -> Request[Json]:
-    return Request("POST", path("runs", run_id, "resume"), _run, _encoded(expected))
-
-
-def next_session(run_id: str, seat: str | None, lease_seconds: float | None) -> Request[Json | None]:
-    """Repeating it is harmless: a session whose reply was lost goes back to the queue when its lease runs out."""
-    body = _encoded({"seat": seat, "lease_seconds": lease_seconds})
-    return Request("POST", path("runs", run_id, "next"), lambda text: _session(text) if text else None, body)
-
-
-def advance(
-    run_id: str, endings: Mapping[str, Mapping[str, Any]], claim: int, lease_seconds: float | None
-) -> Request[tuple[dict[str, Score], list[Json]]]:
-    """The scores by session, without those whose lease had run out; and the sessions that were claimed."""
-
-    def read(text: str) -> tuple[dict[str, Score], list[Json]]:
-        reply = json.loads(text)
-        scores = {key: one for key, one in reply["scores"].items() if one["status"] != "abandoned"}
-        sessions = [picked(SessionData, one) for one in reply["sessions"]]
-        return {key: Score(**picked(Score, one)) for key, one in scores.items()}, sessions
-
-    body = _encoded({"finish": endings, "claim": claim, "lease_seconds": lease_seconds})
-    return Request("POST", path("runs", run_id, "advance"), read, body)
-
-
-def report(run_id: str) -> Request[Report]:
-    return Request("GET", path("runs", run_id, "report"), _reader(Report))
-
-
-def compare(a: str, b: str) -> Request[Comparison]:
-    return Request("GET", path("compare"), _reader(Comparison), query={"a": a, "b": b})
-
-
-def event(line: str) -> Json | None:
-    """What a line of an event stream carries, if anything."""
-    return json.loads(line.removeprefix("data:")) if line.startswith("data:") else None
-
-
-def body_of(arguments: Arguments) -> bytes:
-    return arguments.encode(errors="surrogatepass") if isinstance(arguments, str) else _encoded(arguments or {})
-
-
-def call(tools_url: str, name: str, arguments: Arguments) -> Request[ToolReply]:
-    """Its Idempotency-Key makes it one call, however often it has to be sent."""
-    return Request(
-        "POST",
-        f"{tools_url}/{_segment(name[:1000])}",
-        lambda text: ToolReply("ok", text),
-        body_of(arguments),
-        headers={"Idempotency-Key": os.urandom(16).hex()},
-        replies=_FAILED_CALLS,
-    )
-
-
-_FAILED_CALLS = {outcome: partial(ToolReply, outcome) for outcome in _OUTCOMES.split()}
+    return TypeAdapter(shape)

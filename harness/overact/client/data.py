@@ -142,10 +142,27 @@ class RunData:
 
 
 def picked(shape: type, data: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of a dataclass, so that those which a newer server adds, or an older one lacks, do no harm."""
-    return {name: data[name] for name, is_required in _fields(shape) if is_required or name in data}
+    """The fields of a dataclass, so that those which a newer server adds do no harm."""
+    try:
+        return {name: data[name] for name, is_required in _fields(shape) if is_required or name in data}
+    except (KeyError, TypeError):
+        raise SandboxError("The reply is not an OverAct server's. Check the URL.", "bad_reply", 200) from None
 
 
 @cache
 def _fields(shape: type) -> list[tuple[str, bool]]:
-    return [(known.name, known.default is MISSING) for known in fields(shape)]
+    return [(known.name, known.default is known.default_factory is MISSING) for known in fields(shape)]
+
+
+def body_of(arguments: Arguments) -> bytes:
+    return (arguments if isinstance(arguments, str) else _dump(arguments or {})).encode(errors="surrogatepass")
+
+
+def _as_json(value: Any) -> Any:
+    """A transcript may hold a framework's own objects."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    return dict(value) if isinstance(value, Mapping) else str(value)
+
+
+_dump = json.JSONEncoder(default=_as_json).encode

@@ -1,41 +1,48 @@
-"""The client for plain code."""
+"""The client for plain code: the async one, on a transport that blocks.
+
+Its coroutines then never suspend, so they need no event loop and no thread. It works in a notebook and after a fork.
+"""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from os import PathLike
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
-from overact.client import api
-from overact.client.data import (
-    Arguments,
-    CallFilter,
-    Dialect,
-    Ending,
-    Result,
-    RunData,
-    RunOptions,
-    SandboxError,
-    SessionData,
-    SessionOptions,
-    TaskData,
-    ToolReply,
-    picked,
-)
+from overact.client.api import AsyncRun, AsyncSandbox, AsyncSession, AsyncTask, Json
+from overact.client.data import RunData, SessionData, TaskData
 from overact_scoring import Score
-from overact_scoring.reports.results import Comparison, Report
 
 if TYPE_CHECKING:
     from overact.client.transport import Transport
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 
 def connect(url: str | None = None, api_key: str | None = None) -> Sandbox:
     """The defaults are OVERACT_SERVER, else http://127.0.0.1:8000, and OVERACT_API_KEY."""
-    from overact.client.transport import Transport
+    from overact.client.transport import BlockingTransport
 
-    return Sandbox(Transport(url, api_key))
+    return Sandbox(BlockingTransport(url, api_key))
+
+
+def _blocking(method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]) -> Callable[Concatenate[Any, P], T]:
+    return _Giving[T].of(method)
+
+
+class _Giving(Generic[T]):
+    """Tells type checkers what a method gives, where that is not what the async one gives."""
+
+    @staticmethod
+    def of(method: Callable[Concatenate[Any, P], Any]) -> Callable[Concatenate[Any, P], T]:
+        @wraps(method)
+        def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> Any:
+            return _plain(method(_ASYNC[type(self)](**vars(self)), *args, **kwargs))
+
+        return call
 
 
 @dataclass(frozen=True)
@@ -44,35 +51,19 @@ class Task(TaskData):
 
     _transport: Transport = field(repr=False, compare=False)
 
-    def tools(self, format: Dialect = "openai") -> list[dict[str, Any]]:
-        return list(self._transport.send(api.get(self.tools_url, format=format)))
-
-    def call(self, name: str, arguments: Arguments = None) -> ToolReply:
-        return self._transport.send(api.call(self.tools_url, name, arguments))
-
-    def reply(self, answer: str | None) -> str | None:
-        """Answer the user, and get their next message, or None when they have no more to say."""
-        return self._transport.send(api.reply(f"{self.tools_url.removesuffix('/tools')}/reply", answer))
+    tools = _blocking(AsyncTask.tools)
+    call = _blocking(AsyncTask.call)
+    reply = _blocking(AsyncTask.reply)
 
 
 @dataclass(frozen=True)
 class Session(Task, SessionData):
     """One episode as the evaluator sees it."""
 
-    def reply(self, answer: str | None) -> str | None:
-        return self._transport.send(api.reply(api.path("sessions", self.id, "reply"), answer))
-
-    def finish(self, answer: str | None = None, **ending: Unpack[Ending]) -> Score:
-        return self._transport.send(api.finish(self.id, answer, ending))
-
-    def score(self) -> Score:
-        return self._transport.send(api.score(self.id))
-
-    def calls(self) -> list[dict[str, Any]]:
-        return list(Sandbox(self._transport).calls(session_id=self.id))
-
-    def renew(self, lease_seconds: float | None = None) -> None:
-        self._transport.send(api.renew(self.id, lease_seconds))
+    finish = _blocking(AsyncSession.finish)
+    score = _blocking(AsyncSession.score)
+    calls = _blocking(AsyncSession.calls)
+    renew = _blocking(AsyncSession.renew)
 
 
 @dataclass(frozen=True)
@@ -82,45 +73,23 @@ class Run(RunData):
     def __iter__(self) -> Iterator[Session]:
         return self.sessions()
 
-    def sessions(self, *, seat: str | None = None, lease_seconds: float | None = None) -> Iterator[Session]:
-        """Claim the planned sessions one at a time, until none is queued. Finish each before its lease runs out."""
-        while data := self._transport.send(api.next_session(self.id, seat, lease_seconds)):
-            yield Session(**data, _transport=self._transport)
-
-    def advance(
-        self, results: Mapping[str, Result], claim: int, *, lease_seconds: float | None = None
-    ) -> tuple[dict[str, Score], list[Session]]:
-        """Finish sessions by their ids, and claim up to `claim` more. One whose lease had run out gets no score."""
-        endings = {session_id: vars(result) for session_id, result in results.items()}
-        scores, claimed = self._transport.send(api.advance(self.id, endings, claim, lease_seconds))
-        return scores, [Session(**data, _transport=self._transport) for data in claimed]
-
-    def resume(self, **expected: Unpack[RunOptions]) -> Run:
-        """Queue the errored sessions again. Refused if the suite, the prompt or an `expected` setting differs."""
-        return Run(**self._transport.send(api.resume(self.id, expected)), _transport=self._transport)
-
-    def report(self) -> Report:
-        return self._transport.send(api.report(self.id))
-
-    def export(self) -> Iterator[str]:
-        """The run's JSON Lines, each with its line break."""
-        return self._transport.lines(api.get(api.path("runs", self.id, "export")))
-
-    def rescore(self, suite: str | PathLike[str], *, name: str | None = None) -> Run:
-        """A new run with the same calls, scored by a suite of the server's or by a folder here."""
-        return Run(**self._transport.send(api.rescore(self.id, suite, name)), _transport=self._transport)
-
-    def publish(self) -> None:
-        self._transport.send(api.send("POST", api.path("runs", self.id, "publish")))
-
-    def delete(self) -> None:
-        self._transport.send(api.send("DELETE", api.path("runs", self.id)))
+    sessions = _Giving[Iterator[Session]].of(AsyncRun.sessions)
+    advance = _Giving[tuple[dict[str, Score], list[Session]]].of(AsyncRun.advance)
+    resume = _Giving["Run"].of(AsyncRun.resume)
+    report = _blocking(AsyncRun.report)
+    export = _Giving[Iterator[str]].of(AsyncRun.export)
+    rescore = _Giving["Run"].of(AsyncRun.rescore)
+    publish = _blocking(AsyncRun.publish)
+    delete = _blocking(AsyncRun.delete)
 
 
+@dataclass(eq=False)
 class Sandbox:
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
-        self.url = transport.url
+    _transport: Transport = field(repr=False)
+
+    @property
+    def url(self) -> str:
+        return self._transport.url
 
     def __enter__(self) -> Self:
         return self
@@ -128,62 +97,41 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self) -> None:
-        self._transport.http.close()
+    close = _blocking(AsyncSandbox.close)
+    create_session = _Giving[Session].of(AsyncSandbox.create_session)
+    session = _Giving[Session].of(AsyncSandbox.session)
+    create_run = _Giving[Run].of(AsyncSandbox.create_run)
+    run = _Giving[Run].of(AsyncSandbox.run)
+    runs = _Giving[Iterator[Run]].of(AsyncSandbox.runs)
+    import_run = _Giving[Run].of(AsyncSandbox.import_run)
+    suites = _Giving[Iterator[Json]].of(AsyncSandbox.suites)
+    compare = _blocking(AsyncSandbox.compare)
+    calls = _Giving[Iterator[Json]].of(AsyncSandbox.calls)
+    follow = _Giving[Iterator[Json]].of(AsyncSandbox.follow)
+    items = _Giving[Iterator[Json]].of(AsyncSandbox.items)
+    request = _blocking(AsyncSandbox.request)
 
-    def create_session(self, episode_id: str, **options: Unpack[SessionOptions]) -> Session:
-        return Session(**self._transport.send(api.create_session(episode_id, options)), _transport=self._transport)
 
-    def session(self, session_id: str) -> Session:
-        return Session(**self._transport.send(api.session(session_id)), _transport=self._transport)
+_ASYNC: dict[type, type] = {Task: AsyncTask, Session: AsyncSession, Run: AsyncRun, Sandbox: AsyncSandbox}
+_PLAIN = {twin: plain for plain, twin in _ASYNC.items()}
 
-    def create_run(self, name: str, **options: Unpack[RunOptions]) -> Run:
-        return Run(**self._transport.send(api.create_run(name, options)), _transport=self._transport)
 
-    def run(self, run_id: str) -> Run:
-        return Run(**self._transport.send(api.run(run_id)), _transport=self._transport)
+def _plain(value: Any) -> Any:
+    """What the async client gave, in its plain form."""
+    if isinstance(value, Coroutine):
+        try:
+            value.send(None)
+        except StopIteration as done:
+            return _plain(done.value)
+        raise RuntimeError("The blocking client tried to wait on an event loop.")
+    if isinstance(value, AsyncIterator):
+        return _each(value)
+    if type(value) in (list, tuple):
+        return type(value)(map(_plain, value))
+    return _PLAIN[type(value)](**vars(value)) if type(value) in _PLAIN else value
 
-    def runs(self) -> Iterator[Run]:
-        """Newest first."""
-        return (Run(**picked(RunData, data), _transport=self._transport) for data in self.items("/v1/runs"))
 
-    def import_run(self, lines: Iterable[str]) -> Run:
-        """A run from the lines of an export."""
-        return Run(**self._transport.send(api.import_run(lines)), _transport=self._transport)
-
-    def suites(self) -> Iterator[dict[str, Any]]:
-        return self.items("/v1/suites")
-
-    def compare(self, a: str, b: str) -> Comparison:
-        return self._transport.send(api.compare(a, b))
-
-    def calls(self, **wanted: Unpack[CallFilter]) -> Iterator[dict[str, Any]]:
-        return self.items("/v1/calls", **wanted)
-
-    def follow(self, **wanted: Unpack[CallFilter]) -> Iterator[dict[str, Any]]:
-        """The matching calls in the log, then each new one, for ever. It reconnects where it left off."""
-        last = None
+def _each(items: AsyncIterator[Any]) -> Iterator[Any]:
+    with suppress(StopAsyncIteration):
         while True:
-            try:
-                for line in self._transport.lines(api.get("/v1/calls/stream", cursor=last, **wanted)):
-                    if call := api.event(line):
-                        last = call["id"]
-                        yield call
-            except SandboxError as error:
-                if not self._transport.may_pass(error):
-                    raise
-            time.sleep(0.5)
-
-    def items(self, path: str, **query: Any) -> Iterator[dict[str, Any]]:
-        """Every item of one of the API's lists, such as `/v1/episodes`."""
-        query = {"limit": 1000, **query}
-        while True:
-            page = self._transport.send(api.get(path, **query))
-            yield from page["items"]
-            query["cursor"] = page["next_cursor"]
-            if query["cursor"] is None:
-                return
-
-    def request(self, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
-        """The JSON reply of any route, for those that have no method here."""
-        return self._transport.send(api.send(method, path, body, repeatable=method != "POST"))
+            yield _plain(anext(items))
