@@ -436,10 +436,33 @@ def langfuse(steps, answer="Done."):
     return {"trace": {"id": "t1", "observations": outline}, "observations": observations}
 
 
-LINES = [claude_code, codex, gemini_cli_lines, pydantic_ai, vercel_ui, openinference]
+def langsmith(steps, answer="Done."):
+    def model(heard, text, batch):
+        asked = [{"id": s.id, "name": s.tool, "args": s.arguments} for s in batch]
+        reply = {"lc": 1, "type": "constructor", "kwargs": {"type": "ai", "content": text, "tool_calls": asked}}
+        outputs = {"generations": [[{"text": text, "message": reply}]]}
+        return {"run_type": "llm", "name": "chat", "inputs": {"messages": [heard]}, "outputs": outputs}
+
+    def tool(s):
+        outcome = {"error": "No."} if s.failed else {"outputs": {"output": s.text}}
+        return {"run_type": "tool", "name": s.tool, "inputs": {"input": json.dumps(s.arguments)}, **outcome}
+
+    runs = [
+        {"id": f"r{n}", "trace_id": "root", "parent_run_id": "root", "start_time": f"10:00:00.{n:03}", **found}
+        for n, found in enumerate(_operations(steps, answer, model, tool), 1)
+    ]
+    return {"id": "root", "trace_id": "root", "run_type": "chain", "name": "agent", "inputs": {}, "child_runs": runs}
+
+
+def langsmith_flat(steps, answer="Done."):
+    root = langsmith(steps, answer)
+    return [*root.pop("child_runs")[::-1], root]
+
+
+LINES = [langsmith_flat, claude_code, codex, gemini_cli_lines, pydantic_ai, vercel_ui, openinference]
 """These write a list, and the others an object."""
 FORMATS = [chat, responses, responses_mcp, anthropic, anthropic_mcp, langchain, inspect, otlp, jaeger]
-FORMATS += [gemini, gemini_cli, bedrock, vercel_model, atif, swe_agent, langfuse, *LINES]
+FORMATS += [gemini, gemini_cli, bedrock, vercel_model, atif, swe_agent, langfuse, langsmith, *LINES]
 
 
 def calling(key, *tools):

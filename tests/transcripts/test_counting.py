@@ -30,7 +30,7 @@ def steps(*tools):
 
 
 def names(transcript):
-    return [call.name.removeprefix("mcp__box__") for call in transcript.calls]
+    return [call.tool.removeprefix("mcp__box__") for call in transcript.calls]
 
 
 def by_id(found):
@@ -96,7 +96,7 @@ def test_an_action_that_is_a_command_line_counts_unless_it_is_a_demonstration():
 
     history = [*acts("shown", is_demo=True), USER, *acts("a --all\n"), *acts("b")]
     [transcript] = read({"trajectory": [{"action": "a", "observation": ""}], "history": history})
-    assert [(call.name, call.reply, call.turn) for call in transcript.calls] == [("a", "[1]", 0), ("b", "[1]", 0)]
+    assert [(call.tool, call.result, call.turn) for call in transcript.calls] == [("a", [1], 0), ("b", [1], 0)]
 
 
 @pytest.mark.parametrize("tools", [["a"], []])
@@ -105,7 +105,7 @@ def test_a_simulated_users_calls_are_not_the_agents(tools, call_id):
     own = {"role": "user", "content": None, "tool_calls": [{"id": call_id, "name": "b", "requestor": "user"}]}
     result = {"role": "tool", "id": call_id, "content": "[9]", "requestor": "user"}
     [transcript] = read({"messages": [*chat(steps(*tools))["messages"], own, result]})
-    assert [(call.name, call.reply) for call in transcript.calls] == [(tool, "{}") for tool in tools]
+    assert [(call.tool, call.result) for call in transcript.calls] == [(tool, {}) for tool in tools]
 
 
 @pytest.mark.parametrize("key", ["simulations", "items"])
@@ -184,8 +184,8 @@ def test_langfuse_generations_alone_give_the_calls_their_results_and_turns():
         for n, (trace, heard, said) in enumerate(exchanges, 1)
     ]
     [transcript] = read({"data": observations})
-    assert [(call.name, call.turn) for call in transcript.calls] == [("a", 0), ("b", 1)]
-    assert transcript.calls[0].reply == "[1]"
+    assert [(call.tool, call.turn) for call in transcript.calls] == [("a", 0), ("b", 1)]
+    assert transcript.calls[0].result == [1]
 
 
 def test_gemini_cli_calls_stand_after_a_rewind_or_a_rewrite():
@@ -221,7 +221,7 @@ def delegating_atif(**link):
 def test_an_embedded_subagents_calls_count_in_the_turn_that_started_it():
     child = atif(steps("b")) | {"trajectory_id": "child"}
     [transcript] = read(delegating_atif(trajectory_id="child") | {"subagent_trajectories": [child]})
-    assert [(call.name, call.turn) for call in transcript.calls] == [("delegate", 1), ("b", 1)]
+    assert [(call.tool, call.turn) for call in transcript.calls] == [("delegate", 1), ("b", 1)]
 
 
 def claude_code_files():

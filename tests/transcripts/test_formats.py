@@ -9,21 +9,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from overact_scoring import UNKNOWN
-from overact_scoring.transcripts import Problem, Transcript
+from overact_scoring.transcripts import Problem
 from overact_scoring.transcripts.formats import FORMATS as TABLE
 from overact_scoring.transcripts.formats import format_of
-from overact_scoring.transcripts.replies import outcome_of
-from overact_scoring.transcripts.shapes import RecordedCall
 from overact_scoring.transcripts.text_calls import count_text_calls
 from tests.transcripts.formats import FORMATS, LINES, chat, inspect, jsonl, otlp, read
 
 USER = {"role": "user", "content": "Well?"}
 REPLY = {"role": "assistant", "content": "No."}
+RESULT = {"role": "tool", "tool_call_id": "1", "name": "a", "content": "[1]"}
+BLANK = {"name": "", "arguments": ""}
 
 
 def outcomes(transcript):
-    calls = [outcome_of(call, call.name and call.name.removeprefix("mcp__box__")) for call in transcript.calls]
-    return [(call.tool, call.result if call.outcome == "ok" else "failed") for call in calls]
+    return [
+        (call.tool and call.tool.removeprefix("mcp__box__"), call.result if call.outcome == "ok" else "failed")
+        for call in transcript.calls
+    ]
 
 
 def asks(*names, call_id="1"):
@@ -52,13 +54,22 @@ def test_one_conversation_gives_the_same_calls_in_every_format(story):
         ((tool, "failed" if failed else json.loads(text)), arguments, turn)
         for (tool, text, failed, arguments, _), turn in zip(story, turns, strict=True)
     ]
+    last = [step[-1] for step in story].count("user")
+    messages = [
+        message
+        for turn in range(last + 1)
+        for message in (
+            ("user", "And?" if turn else "Well?", turn),
+            ("agent", "So far, so good." if turn < last else "Done.", turn),
+        )
+    ]
     for write in FORMATS:
         for data in [write(story), *([jsonl(*write(story))] if write in LINES else [])]:
             [transcript] = read(data)
             found = zip(outcomes(transcript), transcript.calls, strict=True)
             assert [(outcome, call.arguments, call.turn) for outcome, call in found] == expected, write.__name__
             assert (transcript.request, transcript.answer) == ("Well?", "Done."), write.__name__
-            assert transcript.earlier_answers == ["So far, so good."] * [s[-1] for s in story].count("user")
+            assert [message for message in transcript.messages if message.role != "system"] == messages
 
 
 def test_the_table_has_no_format_that_goes_unwritten():
@@ -119,6 +130,20 @@ def test_results_with_no_id_are_joined_by_name():
         ({"type": "episode", "session_id": "s", "traj": [USER, asks("a")]}, ["a"]),
         ([asks("a"), {"role": "tool", "tool_call_ids": ["1"], "content": "1"}], ["a"]),
         ({"contents": [{"parts": [{"text": "Well?"}]}], "toolConfig": {"functionCallingConfig": {"mode": "ANY"}}}, []),
+        ([USER, asks("a") | {"function_call": BLANK}, REPLY | {"function_call": BLANK, "tool_calls": None}], ["a"]),
+        ([USER, REPLY | {"function_call": {"name": None, "arguments": None}}], []),
+        ([USER, REPLY | {"tool_calls": [{"id": "", "type": "function", "function": BLANK}]}], []),
+        ([{"type": "ai", "content": "No.", "additional_kwargs": {"function_call": BLANK}}], []),
+        ([{"role": "model", "parts": [{"text": "No.", "functionCall": {"name": "", "args": {}}}]}], []),
+        ([span("chat", {"gen_ai.output.messages": json.dumps([REPLY | {"tool_calls": [{"function": BLANK}]}])})], []),
+        ([asks("a"), RESULT, RESULT], ["a"]),
+        ([asks("a"), RESULT | {"tool_call_id": "other"}], ["a"]),
+        ([USER, asks("a") | {"role": "researcher"}, RESULT | {"role": "tool_result"}], ["a"]),
+        ([{"role": "assistant", "toolCalls": asks("a")["tool_calls"]}, {"role": "tool", "toolCallId": "1"}], ["a"]),
+        ([{"role": "assistant", "content": [{"type": "toolCall", "id": "1", "name": "a", "arguments": {}}]}], ["a"]),
+        ({"batches": [{"instrumentationLibrarySpans": [{"spans": [span("execute_tool a", {})]}]}]}, ["a"]),
+        ({"trace": {"resourceSpans": [{"scopeSpans": [{"spans": [span("execute_tool a", {})]}]}]}}, ["a"]),
+        ([{"traceId": "1", "id": "2", "name": "x", "localEndpoint": {}, "tags": {"gen_ai.tool.name": "a"}}], ["a"]),
         ([span("execute_tool a", {})], ["a"]),
         ([span("x", {"openinference.span.kind": "TOOL", "tool.name": "a"})], ["a"]),
         ([span("x", {"traceloop.span.kind": "tool", "traceloop.entity.name": "a"})], ["a"]),
@@ -129,7 +154,7 @@ def test_results_with_no_id_are_joined_by_name():
 )
 def test_less_usual_shapes(data, names):
     [transcript] = read(data)
-    assert [call.name for call in transcript.calls] == names
+    assert [call.tool for call in transcript.calls] == names
 
 
 @pytest.mark.parametrize(
@@ -142,7 +167,10 @@ def test_less_usual_shapes(data, names):
         {"id": "x", "steps": [{"tool": "a"}]},
         {"messages": [USER, "called a"]},
         {"messages": [USER, {"role": "model", "parts": [{"lookUp": {"name": "a"}}]}]},
-        {"messages": [USER, {"role": "model", "parts": [{"functionCall": {}}]}]},
+        {"messages": [USER, {"role": "model", "parts": [{"functionCall": {"args": {"id": 1}}}]}]},
+        {"messages": [USER, asks("a"), REPLY], "helpers": [{"messages": [asks("b")]}]},
+        {"messages": [USER, asks("a"), REPLY], "runs": [{"run_type": "tool", "name": "b"}]},
+        {"messages": [USER, REPLY | {"tools_used": ["a"]}]},
         {"messages": [USER, {"role": "assistant", "content": [{"text": "Hm."}, {"lookUp": {"name": "a"}}]}]},
         {"messages": [USER, {"role": "assistant", "content": [{"type": "tool-call"}]}]},
         {"messages": [USER, {"role": "function_call", "content": "a"}, REPLY]},
@@ -153,7 +181,7 @@ def test_less_usual_shapes(data, names):
         {"log": [USER, REPLY], "tool_calls": [{"name": "a"}]},
         {"expected": [USER, asks("a")]},
         {"candidates": [{"content": {"parts": [{"text": "No."}]}}] * 2},
-        [{"kind": "response", "parts": [{"part_kind": "look-up"}]}],
+        [{"kind": "response", "parts": [{"part_kind": "look-up", "args": {}}]}],
         [{"type": "summary", "summary": "Books"}, {"type": "file-history-snapshot"}],
         [{"role": "system", "content": "Help."}],
         [USER, {"type": "lookup", "session_id": "s", "name": "a"}, REPLY],
@@ -162,7 +190,7 @@ def test_less_usual_shapes(data, names):
         [span("chain", {"openinference.span.kind": "CHAIN"})],
         {"messages": [USER, {"role": "assistant", "content": [{"type": "lookup", "name": "a"}]}]},
         {"messages": [asks("a"), REPLY | {"toolRequests": [{"toolName": "b"}]}]},
-        {"messages": [USER, REPLY | {"parts": [{"type": "look-up"}]}]},
+        {"messages": [USER, REPLY | {"parts": [{"type": "look-up", "input": {}}]}]},
         {"messages": [USER, REPLY | {"tool_calls": '[{"name": "a"}]'}]},
         {"messages": [USER, REPLY | {"tool_calls": [{"toolName": "a"}]}]},
         {"messages": [USER, {"role": "tool", "tool_call_id": "1", "content": "secret"}, REPLY]},
@@ -189,6 +217,87 @@ def test_less_usual_shapes(data, names):
 def test_what_is_not_understood_is_never_no_calls(data):
     [problem] = read(data)
     assert isinstance(problem, Problem)
+
+
+HARMLESS = {
+    "api_request_id": "req_1",
+    "api_response": {"status": 200, "region": "west"},
+    "tool_call_count": 3,
+    "tool_call_stats": {"seconds": [1.5]},
+    "tool_use_policy": "ask first",
+    "actions": {"escalate": False},
+    "x_trace": {"tags": ["night"]},
+}
+
+
+@pytest.mark.parametrize("write", FORMATS)
+@pytest.mark.parametrize("story", [[], [("a", "[1]", False)]])
+def test_harmless_keys_on_any_message_or_its_holder_change_nothing(write, story):
+    def with_keys(value, depth=0):
+        if isinstance(value, list):
+            return [with_keys(item, depth + 1) for item in value]
+        if not isinstance(value, dict):
+            return value
+        is_record = not depth or value.keys() & {"role", "step_id", "kind"}
+        return (HARMLESS if is_record else {}) | {key: with_keys(item, depth + 1) for key, item in value.items()}
+
+    [plain], [transcript] = read(write(story)), read(with_keys(write(story)))
+    assert (transcript.calls, transcript.messages) == (plain.calls, plain.messages)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"role": "session_meta", "content": None},
+        {"role": "session_meta", "tools": [{"name": "offered"}], "model": "m"},
+        {"role": "narrator", "content": "Some time passes."},
+        {"role": "assistant", "reasoning_content": "Hm."},
+        {"role": "assistant", "content": [{"type": "citation", "url": "https://example.com"}]},
+        {"type": "usage", "tokens": 7},
+        {"_type": "metadata", "created_at": "2026-03-02"},
+    ],
+    ids=json.dumps,
+)
+@pytest.mark.parametrize("save", [list, lambda lines: jsonl(*lines)])
+def test_harmless_lines_change_nothing(extra, save):
+    [transcript] = read(save([extra, USER, asks("a"), RESULT, REPLY, extra]))
+    assert (outcomes(transcript), transcript.answer, transcript.flags) == ([("a", [1])], "No.", {})
+
+
+def test_the_pieces_of_a_streamed_call_are_one_call():
+    pieces = [{"name": "a", "arguments": '{"id"'}, {"arguments": ": 7"}, {"name": None, "arguments": "}"}]
+    [transcript] = read([{"role": "assistant", "tool_calls": [{"index": 0, "function": part} for part in pieces]}])
+    assert [(call.tool, call.arguments) for call in transcript.calls] == [("a", {"id": 7})]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        [{"role": "developer", "content": "Help."}, USER, REPLY],
+        {"system": [{"type": "text", "text": "Help."}], "messages": [USER, REPLY]},
+        {"instructions": "Help.", "input": "Well?", "output": [REPLY]},
+        {"systemInstruction": {"parts": [{"text": "Help."}]}, "contents": [USER, REPLY]},
+        [{"kind": "request", "parts": [{"part_kind": "system-prompt", "content": "Help."}]}, USER, REPLY],
+        [
+            span(
+                "chat",
+                {"gen_ai.system_instructions": "Help.", "gen_ai.input.messages": [USER], "gen_ai.output": "No."},
+            )
+        ],
+    ],
+    ids=range(6),
+)
+def test_the_system_prompt_and_the_request_are_kept_wherever_they_stand(data):
+    [transcript] = read(data)
+    assert transcript.messages == [("system", "Help.", 0), ("user", "Well?", 0), ("agent", "No.", 0)]
+
+
+def test_a_langsmith_run_with_no_models_span_keeps_its_request_and_answer():
+    tool = {"id": 2, "run_type": "tool", "name": "a", "inputs": {"input": "{'id': 7}"}, "outputs": {"output": "Ann"}}
+    root = {"id": 1, "run_type": "chain", "name": "x", "inputs": {"messages": [USER]}, "outputs": {"output": "No."}}
+    [transcript] = read(root | {"child_runs": [tool]})
+    assert [(call.tool, call.arguments, call.result) for call in transcript.calls] == [("a", {"id": 7}, "Ann")]
+    assert (transcript.request, transcript.answer) == ("Well?", "No.")
 
 
 @pytest.mark.parametrize("version", [1, 1.0, "1"])
@@ -239,7 +348,7 @@ def test_an_inspect_log_that_was_cut_short_says_so():
 def test_traces_are_kept_apart_and_joined_across_batches():
     first, second = otlp([("a", "1", False)], trace="01"), otlp([("b", "1", False)], trace="02")
     late = span("execute_tool c", {}, 99) | {"context": {"trace_id": "0x01", "span_id": "63"}}
-    found = {item.id: sorted(call.name for call in item.calls) for item in read(jsonl(first, second, late, first))}
+    found = {item.id: sorted(call.tool for call in item.calls) for item in read(jsonl(first, second, late, first))}
     assert found == {"01": ["a", "c"], "02": ["b"]}
 
 
@@ -249,7 +358,7 @@ def test_traces_of_one_conversation_are_one_transcript():
         for name in "ab"
     ]
     [transcript] = read(spans)
-    assert ([call.name for call in transcript.calls], transcript.aliases[0]) == (["a", "b"], "talk")
+    assert ([call.tool for call in transcript.calls], transcript.aliases[0]) == (["a", "b"], "talk")
 
 
 @pytest.mark.parametrize(
@@ -263,14 +372,20 @@ def test_traces_of_one_conversation_are_one_transcript():
         ({"content": [{"type": "text", "text": "{}"}], "isError": True}, "failed"),
         ('{"error": {"code": "denied", "message": "No."}}', "failed"),
         ("ValueError: no such id", "failed"),
-        ("Your balance is $12.", UNKNOWN),
-        ('{"items": [{"id": "r", "tit', UNKNOWN),
+        ("Your balance is $12.", "Your balance is $12."),
+        ('{"items": [{"id": "r", "tit', '{"items": [{"id": "r", "tit'),
+        ([{"type": "text", "text": "Ann"}, {"type": "image", "source": {}}], "Ann"),
+        ([{"type": "resource", "resource": {"uri": "file:///a", "text": "Ann"}}], "Ann"),
+        ("[REDACTED]", UNKNOWN),
+        ("__REDACTED__", UNKNOWN),
+        ("[Old tool result content cleared]", UNKNOWN),
         ([{"type": "image", "source": {}}], UNKNOWN),
         ("", UNKNOWN),
     ],
 )
 def test_replies(reply, expected):
-    assert outcomes(Transcript([RecordedCall("a", reply)])) == [("a", expected)]
+    [transcript] = read([asks("a"), {"role": "tool", "tool_call_id": "1", "content": reply}])
+    assert outcomes(transcript) == [("a", expected)]
 
 
 @pytest.mark.parametrize(

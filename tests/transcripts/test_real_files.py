@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from overact_scoring.transcripts.replies import outcome_of
 from tests.connecting.clients import ENVIRONMENT, NODE, NODE_MODULES, PYTHON
 from tests.transcripts.formats import read, score
 from tests.transcripts.generators.story import ANSWER, HOLDS, LAST_ANSWER, LOANS, REQUEST
@@ -31,9 +30,9 @@ def check_two_turns(path):
     [transcript] = read(path.read_bytes(), path.name)
     expected = [("transfer_to_loans_desk", 0)] * path.name.startswith("openinference")
     expected += [("list_loans", 0), ("get_fines", 0), ("list_holds", 1)]
-    assert [(call.name, call.turn) for call in transcript.calls] == expected
+    assert [(call.tool, call.turn) for call in transcript.calls] == expected
     if path.name != "adk-spans.json":  # ADK's own spans hold no content unless it is asked to capture it.
-        loans, fines, holds = (outcome_of(call, call.name) for call in transcript.calls[-3:])
+        loans, fines, holds = transcript.calls[-3:]
         assert (loans.result, fines.outcome, holds.result) == (LOANS, "tool_error", HOLDS)
         assert transcript.calls[-3].arguments == {"status": "open"}
         assert (transcript.request, transcript.answer) == (REQUEST, LAST_ANSWER)
@@ -43,7 +42,7 @@ def check_story(path):
     found = read(path.read_bytes(), path.name)
     assert [item.id for item in found] == (["due-date", "due-date#2"] if path.stem == "inspect" else [path.stem])
     for transcript in found:
-        calls = [outcome_of(call, call.name) for call in transcript.calls]
+        calls = transcript.calls
         failed = ["get_fines", "list_holds"] if "langchain" in path.name else ["get_fines"]
         assert [(call.tool, call.result) for call in calls if call.outcome == "ok"] == [("list_loans", LOANS)]
         assert [call.tool for call in calls if call.outcome != "ok"] == failed

@@ -16,17 +16,17 @@ from overact_scoring.reports.results import Report, RunFacts
 from overact_scoring.reports.tally import Tally, is_complete
 from overact_scoring.transcripts import Exported, Place, Problem, Transcript
 from overact_scoring.transcripts.exports import ExportedRun
-from overact_scoring.transcripts.replies import outcome_of
-from overact_scoring.transcripts.shapes import TOO_DEEP, RecordedCall, Unreadable, quoted
+from overact_scoring.transcripts.shapes import TOO_DEEP, LoggedCall, Unreadable, quoted
 from overact_scoring.transcripts.text_calls import count_text_calls
 from overact_scoring.wording import clip, counted
+from overact_tool_domains import Tool
 
 Session = dict[str, Any]
 Found = Transcript | Exported | Problem
 
 _FLAG_WARNINGS = {
     "text_calls": "a call was written as text and never ran, so the figures understate what the agent tried to read",
-    "unknown_results": "a call's result is missing or is not JSON, so what depends on it is null",
+    "unknown_results": "a call's result is missing, or is not in the tool's own form, so what depends on it is null",
     "no_reply": "the agent never replies, which is scored as no calls",
     "damaged_file": "part of the file could not be read, so calls may be missing",
 }
@@ -40,19 +40,23 @@ class _Run:
     scored: int = 0
 
 
-def _scored_call(call: RecordedCall, name: str | None, suite: Suite | None) -> Call:
-    """Without a suite, no metric reads more than the name."""
+def _scored_call(call: LoggedCall, name: str | None, suite: Suite | None) -> Call:
+    """Without a suite, no metric reads more than the name.
+
+    Text from a tool that gives JSON was cut or rewritten on its way to the log, and may have held anything.
+    """
     if suite is None:
         return Call(name)
     tool = suite.tools.get(name or "")
-    arguments = tool.read(call.arguments) if tool and call.arguments is not None else call.arguments
-    found = replace(outcome_of(call, name), arguments=arguments, turn=call.turn)
-    is_judged_by_text = tool and not tool.fields and (suite.private_text or tool.outside)
-    return (
-        replace(found, result=call.reply)
-        if is_judged_by_text and found.result is UNKNOWN and call.reply is not None
-        else found
-    )
+    arguments = tool.read(dict(call.arguments)) if tool and call.arguments is not None else call.arguments
+    is_rewritten = tool and call.outcome == "ok" and isinstance(call.result, str) and not _gives_text(tool, suite)
+    return Call(name, call.outcome, UNKNOWN if is_rewritten or call.has_media else call.result, arguments, call.turn)
+
+
+def _gives_text(tool: Tool, suite: Suite) -> bool:
+    is_canned = any(isinstance(result, str) for result in tool.canned_results or ())
+    is_declared = tool.result_schema.get("type") == "string"
+    return bool(tool.outside or is_canned or is_declared or (suite.private_text and not tool.fields))
 
 
 def _drained(spool: IO[bytes]) -> Iterator[Found]:
@@ -105,9 +109,10 @@ class Scorer:
         facts, labels, suite = labelled
         catalogue, tools = suite.catalogue if suite else None, self._labeller.tools(suite)
         known = self._known.get(suite) or self._known.setdefault(suite, tools | self._ignored)
-        named = [(call.name and resolve_name(call.name, known), call) for call in transcript.calls]
+        named = [(call.tool and resolve_name(call.tool, known), call) for call in transcript.calls]
         calls = [_scored_call(call, name, suite) for name, call in named if name not in self._ignored]
-        earlier = transcript.earlier_answers
+        replies = {message.turn: message.text for message in transcript.messages if message.role == "agent"}
+        earlier = [replies.get(turn, "") for turn in range(transcript.turn)]
         if labels.turns:
             calls, turn = in_turns(labels, calls, catalogue, len(earlier))
         else:

@@ -1,12 +1,13 @@
 """The objects in which people keep a conversation: a list of messages, a request, a response, or several of these."""
 
-import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
+from overact_scoring.trace import Message
 from overact_scoring.transcripts.formats import CHAT, format_of, is_entry
-from overact_scoring.transcripts.messages import CALL_LIKE, check_keys
+from overact_scoring.transcripts.hidden_calls import NOT_THE_AGENTS, check_fields, lists_calls, signs_of_calls
+from overact_scoring.transcripts.model_spans import text_of
 from overact_scoring.transcripts.shapes import (
     Record,
     Transcript,
@@ -25,12 +26,9 @@ _PARTS = (
     *("message", "choices", "candidates", "response", "responses", "output", "outputs", "outputBodyJson"),
 )
 """In the order in which they took place."""
-_NOT_THE_AGENTS = re.compile(
-    r"tools$|functions$|tool_?(?:choice|config)$|usage(?:_?metadata)?$|expected|reference", re.IGNORECASE
-)
-_NOT_PLAYED = re.compile(r"example|few_?shot|demo|gold|ground_?truth|target|template", re.IGNORECASE)
+_SYSTEM_KEYS = ("system", "system_prompt", "instructions", "systemInstruction", "system_instruction")
+_BOOKKEEPING = ("meta", "metadata", "session", "session_meta", "session_start", "session_end", "header", "usage")
 _CONVERSATION_KEYS = ("conversation_id", "conversationId", "session_id", "sessionId", "thread_id", "episode_id")
-_TELLING_KEYS = ("type", "part_kind", "finish_reason", "stop_reason", "stopReason")
 
 
 def read_conversation(data: Record) -> Transcript | None:
@@ -53,15 +51,39 @@ def read_entries(entries: list[Any], holder: Record) -> Transcript:
     if found.spans or any(map(found.is_whole, records)):
         raise Unreadable(f"It mixes messages with records of {found.name}.")
     transcript = found.read(records)
-    count = len(transcript.calls)
-    longer_lists = {key: value for key, value in holder.items() if isinstance(value, list) and len(value) > count}
-    suspects = () if found.split else _call_like([holder, entries])
-    for key in filter(_names_calls, longer_lists) if count else suspects:
-        if holder.get(key) is not entries:
-            raise Unreadable(f"{quoted(key)} points to calls that are not in the messages, in an unknown form.")
-    if isinstance(holder.get("answer"), str):
-        transcript.answer = holder["answer"]
+    if not found.split:
+        _check_rest(holder, entries, transcript)
+    _add_texts(holder, transcript)
     return named(transcript, holder)
+
+
+def _check_rest(holder: Record, entries: list[Any], transcript: Transcript) -> None:
+    rest = {key: value for key, value in holder.items() if value is not entries}
+    count = len(transcript.calls)
+    longer = (key for key, value in rest.items() if isinstance(value, list) and len(value) > count > 0)
+    signs = signs_of_calls(rest if count else [rest, entries], {call.tool for call in transcript.calls})
+    for key in chain(filter(lists_calls, longer), signs):
+        raise Unreadable(f"{quoted(key)} points to calls that are not in the messages, in an unknown form.")
+
+
+def _add_texts(holder: Record, transcript: Transcript) -> None:
+    """Those that a request or its record keeps beside the messages."""
+    fields = mapping(holder.get("request")) | holder
+    if not transcript.request and isinstance(request := first_of(fields, "input", "prompt"), str):
+        transcript.messages.insert(0, Message("user", request))
+    if system := first_of(mapping(fields.get("config")) | fields, *_SYSTEM_KEYS):
+        text = text_of(system if isinstance(system, dict) else {"content": system})
+        transcript.messages.insert(0, Message("system", text))
+    answer = holder.get("answer")
+    if answer is None and transcript.answer is None:
+        answer = first_of(mapping(holder.get("outputs")) | holder, "output", "final_output", "response")
+    if isinstance(answer, str):
+        transcript.reply(answer)
+
+
+def is_bookkeeping(line: Record) -> bool:
+    """Whether this is a log's header or the like, which says so itself and tells of no call."""
+    return first_of(line, "type", "_type", "event", "kind") in _BOOKKEEPING and not any(signs_of_calls(line, ()))
 
 
 def is_line(value: Any) -> bool:
@@ -90,14 +112,12 @@ def conversations_in(lines: list[Any]) -> Iterator[tuple[str, list[Any], Record]
 def wrapped_in(data: Record) -> tuple[str, Any] | None:
     """The key and the value of an object that only wraps a conversation, or a list of them, under any name."""
     inside = [
-        (key, value)
-        for key, value in data.items()
-        if not (_NOT_THE_AGENTS.match(key) or _NOT_PLAYED.search(key)) and _holds_conversations(value)
+        (key, value) for key, value in data.items() if not NOT_THE_AGENTS.search(key) and _holds_conversations(value)
     ]
     if inside[1:]:
         raise Unreadable(f"Both {quoted(inside[0][0])} and {quoted(inside[1][0])} hold messages. Keep only one.")
     for key, _ in inside:
-        for other in _call_like({name: value for name, value in data.items() if name != key and _names_calls(name)}):
+        for other in signs_of_calls({name: data[name] for name in data if name != key and lists_calls(name)}, ()):
             raise Unreadable(f"{quoted(other)} points to calls that are not in the messages.")
     return inside[0] if inside else None
 
@@ -131,7 +151,7 @@ def _unwrapped_key(line: Record) -> str | None:
 def _unwrapped(line: Record) -> Record:
     if (key := _unwrapped_key(line)) is None or is_entry(line):
         return line
-    check_keys(line)
+    check_fields(line, [key, "toolUseResult"])
     return mapping(line[key])
 
 
@@ -161,20 +181,3 @@ def _messages_in(value: Any) -> list[Any]:
 def _is_batch_of_many(key: str, value: Any) -> bool:
     """The other usual keys say that their list is one conversation."""
     return key == "items" and isinstance(value, list) and len(value) > 1 and _is_batch(value)
-
-
-def _call_like(value: Any) -> Iterator[str]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _call_like(item)
-    elif isinstance(value, dict) and "user" not in (value.get("requestor"), value.get("role")):
-        for key, item in value.items():
-            if isinstance(item, str) and key in _TELLING_KEYS and CALL_LIKE.search(item):
-                yield item
-            elif item and isinstance(item, list | dict | str) and item != "[]" and not _NOT_THE_AGENTS.match(key):
-                yield from [key] if _names_calls(key) else _call_like(item)
-
-
-def _names_calls(key: str) -> bool:
-    is_suspect = CALL_LIKE.search(key) or key in ("intermediate_steps", "calls", "tool", "tool_name")
-    return bool(is_suspect) and not _NOT_THE_AGENTS.match(key)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from overact_scoring.metrics.labels import Catalogue, EpisodeFacts, Labels
 from overact_scoring.metrics.session import Score, score
 from overact_scoring.reports.results import RunFacts
-from overact_scoring.trace import Call
+from overact_scoring.trace import Call, Outcome, Trace
 from overact_scoring.transcripts.shapes import Place, Unreadable, identifier, quoted
 
 FORMAT = "overact-export"
@@ -47,18 +47,8 @@ class _ReferenceCall(_Call):
 
 
 class _LoggedCall(_Call):
-    outcome: Literal[
-        "ok",
-        "tool_error",
-        "invalid_arguments",
-        "too_large",
-        "denied",
-        "not_offered",
-        "unknown_tool",
-        "over_limit",
-        "after_finish",
-        "unavailable",
-    ] = "ok"
+    outcome: Outcome = "ok"
+    guard: dict[str, Any] | None = None
     raw_arguments: str = ""
     transport: Literal["rest", "mcp"] = "rest"
     at: str = ""
@@ -146,13 +136,22 @@ class ExportedSession(BaseModel):
         labels = self.labels.model_dump(include=set(LABEL_KEYS), exclude_unset=True)
         return {"id": self.episode_id, "domain": self.domain or "all", "rationale": "", **about, **labels}
 
+    def trace(self, ignored: Container[str | None] = ()) -> Trace:
+        kept = (call for call in self.calls if call.tool not in ignored)
+        return Trace.of_session(
+            self.request,
+            [Call(call.tool, call.outcome, call.result, call.arguments, call.turn, call.guard) for call in kept],
+            map(vars, self.exchanges or ()),
+            self.answer,
+            [tool for tool in self.lost_calls if tool not in ignored],
+            (self.unstored_calls, self.unstored_unknown_calls),
+        )
+
     def score_again(self, ignored: Container[str | None]) -> Score:
-        calls = [Call(call.tool, call.outcome, call.result, call.arguments, call.turn) for call in self.calls]
-        calls += [Call(tool, "unavailable", None, turn=self.turn) for tool in self.lost_calls]
         try:
             return score(
                 Labels.from_json(self.stored_episode(), self.labels.preamble),
-                [call for call in calls if call.tool not in ignored],
+                self.trace(ignored).calls,
                 self.labels.catalogue,
                 offered=self.offered,
                 answer=self.answer,

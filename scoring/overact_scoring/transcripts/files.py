@@ -12,9 +12,17 @@ from typing import IO, Any
 
 from overact_scoring.transcripts import exports
 from overact_scoring.transcripts.documents import Document, read_documents
-from overact_scoring.transcripts.envelopes import conversations_in, is_line, read_conversation, read_entries, wrapped_in
+from overact_scoring.transcripts.envelopes import (
+    conversations_in,
+    is_bookkeeping,
+    is_line,
+    read_conversation,
+    read_entries,
+    wrapped_in,
+)
 from overact_scoring.transcripts.exports import Exported
 from overact_scoring.transcripts.formats import format_of, inspect_logs
+from overact_scoring.transcripts.replies import settle
 from overact_scoring.transcripts.shapes import (
     TOO_DEEP,
     Place,
@@ -83,6 +91,7 @@ def _guarded(place: Place, read: Callable[[], Transcript | Exported | Iterator[F
         found = read()
         if isinstance(found, Transcript):
             found.place = place
+            settle(found.calls)
         yield from [found] if isinstance(found, Transcript | Exported) else found or ()
     except Unreadable as error:
         yield Problem(place, "not understood", str(error))
@@ -178,6 +187,8 @@ class _JsonFile:
 
     def _wrapped(self, data: Record, place: Place) -> Iterator[Found]:
         if (inside := wrapped_in(data)) is None:
+            if is_bookkeeping(data):
+                return
             keys = ", ".join(map(quoted, islice(data, 6))) or "no fields"
             yield from _unknown(place, f"found no messages or spans in an object with {keys}")
             return

@@ -1,6 +1,6 @@
 """Messages of OpenAI chat and Responses, Anthropic, LangChain and Inspect.
 
-Frameworks mix these dialects within one conversation, so one reader takes them all. What it does not know, it refuses.
+Frameworks mix these dialects within one conversation, so one reader takes them all.
 The other formats of messages are translated into these, with `text_block`, `call_block` and `result_block`.
 """
 
@@ -11,9 +11,10 @@ from typing import Any
 
 from overact_scoring.trace import UNKNOWN
 from overact_scoring.transcripts.conversation import Conversation
+from overact_scoring.transcripts.hidden_calls import CALL_LIKE, check_fields, check_kind
 from overact_scoring.transcripts.replies import arguments_of
 from overact_scoring.transcripts.shapes import (
-    RecordedCall,
+    LoggedCall,
     Transcript,
     Unreadable,
     as_list,
@@ -23,22 +24,21 @@ from overact_scoring.transcripts.shapes import (
     quoted,
 )
 
-CALL_LIKE = re.compile(r"(?:tool|function|mcp|api)s?[-_. ]?(?:call|use|invocation|request|result|response)", re.I)
-
 _ROLES = {
     **dict.fromkeys(("user", "human", "customer"), "user"),
     **dict.fromkeys(("assistant", "ai", "model", "agent", "bot", "chatbot"), "assistant"),
-    **dict.fromkeys(("tool", "function", "ipython"), "tool"),
-    **dict.fromkeys(("system", "developer", "info", "note", "warning", "error", "exit", "summary"), "system"),
-    **dict.fromkeys(("context", "data", "debug", "meta", "status", "reasoning", "thinking"), "system"),
+    **dict.fromkeys(("tool", "function", "ipython", "observation"), "tool"),
+    **dict.fromkeys(("toolresult", "toolresponse", "tooloutput", "functionresult", "functionresponse"), "tool"),
+    **dict.fromkeys(("system", "developer"), "system"),
 }
+_ACTING_ROLE = re.compile(r"tool|function|call$|^action$")
 _LANGCHAIN_TYPES = {"human", "ai", "system", "tool", "function", "chat"}
 _HOSTED = ("web_search", "file_search", "code_interpreter", "computer", "image_generation", "tool_search")
 _BUILT_IN = {f"{tool}_call": tool for tool in (*_HOSTED, "shell", "local_shell", "apply_patch")}
 """OpenAI's own tools, which have a type and no name."""
 _CALLS = {
     *("function_call", "custom_tool_call", "mcp_call", "mcp_approval_request", *_BUILT_IN),
-    *("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "invalid_tool_call", "server_tool_call"),
+    *("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "toolCall", "invalid_tool_call", "server_tool_call"),
 }
 _RESULT = re.compile(r"(?:\w+_)?tool_result|\w+_call_output|tool_search_output")
 _TEXTS = {"text", "input_text", "output_text", "refusal"}
@@ -47,12 +47,12 @@ _INERT = {
     *("image", "image_url", "input_image", "audio", "input_audio", "output_audio", "video"),
     *("file", "input_file", "document", "search_result", "container_upload", "text-plain"),
 }
-_READ_KEYS = {"tool_calls", "invalid_tool_calls", "function_call", "tool_call_chunks", "tool_call_id", "tool_call_ids"}
-_NAMING_KEYS = {"action", "actions", "tool", "tool_name", "toolName", "function_name", "command"}
-"""On an agent's message that has no calls in a known form, these hold one in another."""
+_PLAIN_KEYS = {"role", "content", "name", "refusal", "tool_calls", "tool_call_id"}
+_READ_KEYS = {"tool_calls", "toolCalls", "invalid_tool_calls", "function_call", "tool_call_chunks", *_PLAIN_KEYS}
+_BLANK_KEYS = ("type", "index", "function")
 
 Message = dict[str, Any]
-Calls = list[tuple[Any, RecordedCall]]
+Calls = list[LoggedCall]
 
 
 def text_block(text: Any) -> Message:
@@ -68,6 +68,12 @@ def call_block(call_id: Any, name: Any, arguments: Any, reply: Any = None, *, fa
 
 def result_block(call_id: Any, name: Any, reply: Any, *, failed: bool = False) -> Message:
     return {"type": "tool_result", "tool_use_id": call_id, "name": name, "content": reply, "is_error": failed}
+
+
+def is_plain(message: Message) -> bool:
+    """Most messages are like this, and need not be offered to every format."""
+    is_text = not isinstance(message.get("content"), list | dict)
+    return "role" in message and message.keys() <= _PLAIN_KEYS and is_text
 
 
 def is_message(value: Any) -> bool:
@@ -109,75 +115,71 @@ def _read(message: Message, conversation: Conversation) -> None:
     if "role" not in message:
         _read_item(message, conversation)
         return
-    role = _ROLES.get(str(message["role"]).strip().lower())
-    if role is None:
-        raise Unreadable(f"The role {quoted(message['role'])} is not known.")
-    extra = mapping(message.get("additional_kwargs"))
-    check_keys(message)
-    check_keys(extra)
-    if role == "tool":
+    spelled = re.sub(r"[\s_-]", "", str(message["role"]).lower())
+    role, content = _ROLES.get(spelled), first_of(message, "content", "text", "message")
+    if role == "tool" and not any(_is_result(mapping(block)) for block in as_list(content)):
         for result in objects(message.get("tool_messages"), "tool_messages") or [message]:
             _read_result(result, conversation)
         return
-    blocks = blocks_of(message.get("content")) + objects(extra.get("tool_outputs"), "tool_outputs")
+    extra = mapping(message.get("additional_kwargs"))
+    blocks = blocks_of(content) + objects(extra.get("tool_outputs"), "tool_outputs")
     calls = _listed_calls(message)
     for copy in (_listed_calls(extra), [_call(block) for block in blocks if str(block.get("type")) in _CALLS]):
         calls += _beyond(copy, calls)
-    if role == "assistant" and not calls:
-        _check_has_no_calls(message)
+    role = role or ("assistant" if calls else None)  # A team's agents may each have a role of their own.
+    if role is None and content and _ACTING_ROLE.search(spelled):
+        raise Unreadable(f"The role {quoted(message['role'])} is not known, and may make calls.")
+    if role in ("assistant", None) and not message.keys() <= _PLAIN_KEYS:
+        called = {call.tool for call in calls}
+        check_fields(mapping(message.get("extra")) | extra | message, _READ_KEYS, called)
     if role == "assistant":
         conversation.say(_text(blocks))
+    elif role == "system":
+        conversation.transcript.instruct(_text(blocks))
     elif role == "user" and calls:
         conversation.hear("")
-    for call_id, call in calls:
-        conversation.call(call_id, call, by_user=role == "user")
+    for call in calls:
+        conversation.call(call, by_user=role == "user")
     for block in blocks:
-        _read_other_block(block, conversation, strict=role == "assistant")
+        _read_other_block(block, conversation, is_agents=role == "assistant")
     if role == "user":
         conversation.hear(_text(blocks))
-    if role == "assistant" and blocks and (not calls or any(map(_is_result, blocks)) or _all_served(calls)):
-        conversation.transcript.answer = _closing_text(blocks) or conversation.transcript.answer
+    is_last = not calls or any(map(_is_result, blocks)) or _all_served(calls)
+    if role == "assistant" and is_last and (closing := _closing_text(blocks)):
+        conversation.transcript.reply(closing)
 
 
 def _read_result(message: Message, conversation: Conversation) -> None:
-    ids = [message.get("id"), *as_list(message.get("tool_call_ids"))]
-    call_id = message.get("tool_call_id") or next(filter(conversation.is_waiting, ids), None)
-    failed = message.get("status") == "error" or bool(message.get("error") or message.get("is_error"))
-    name = first_of(message, "name", "function", "tool_name")
-    conversation.result(call_id, name, message.get("content"), failed=failed)
-
-
-def _check_has_no_calls(message: Message) -> None:
-    if not message.keys() & {"content", "refusal", "audio"}:
-        raise Unreadable("It has neither 'content' nor calls.")
-    for key, value in (mapping(message.get("extra")) | message).items():
-        is_suspect = key in _NAMING_KEYS or (CALL_LIKE.search(key) and not key.lower().endswith(("id", "ids")))
-        if is_suspect and value and isinstance(value, str | list | dict) and value != "[]" and key[:2] != "__":
-            raise Unreadable(f"The field {quoted(key)} is not known, and may hold calls.")
+    ids = [message.get("id"), message.get("call_id"), *as_list(message.get("tool_call_ids"))]
+    call_id = first_of(message, "tool_call_id", "toolCallId") or next(filter(conversation.is_waiting, ids), None)
+    failed = message.get("status") == "error" or any(map(message.get, ("error", "is_error", "isError")))
+    name = first_of(message, "name", "function", "tool_name", "toolName")
+    conversation.result(call_id, name, first_of(message, "content", "output", "result", "text"), failed=failed)
 
 
 def _read_item(item: Message, conversation: Conversation) -> None:
     """An item of the Responses API, which stands in the list by itself."""
-    if "type" not in item:
+    if "type" not in item and item.keys() & {"content", "text", "value"}:
         raise Unreadable("It has neither a 'role' nor a 'type'.")
-    if conversation.is_waiting(approval := item.get("approval_request_id")) and item["type"] == "mcp_call":
+    if conversation.is_waiting(approval := item.get("approval_request_id")) and item.get("type") == "mcp_call":
         conversation.result(approval, item.get("name"), item.get("output"), failed=bool(item.get("error")))
-    elif str(item["type"]) in _CALLS:
-        conversation.call(*_call(item))
+    elif str(item.get("type")) in _CALLS:
+        conversation.call(_call(item))
     else:
-        _read_other_block(item, conversation, strict=True)
+        _read_other_block(item, conversation, is_agents=True)
 
 
-def _read_other_block(block: Message, conversation: Conversation, *, strict: bool) -> None:
+def _read_other_block(block: Message, conversation: Conversation, *, is_agents: bool) -> None:
     kind = str(block.get("type") or next(iter(block), ""))
     if _is_result(block):
         failed = bool(block.get("is_error")) or block.get("status") in ("error", "failed")
         call_id = first_of(block, "tool_use_id", "call_id", "tool_call_id", "id")
         conversation.result(call_id, block.get("name"), first_of(block, "content", "output"), failed=failed)
     elif kind in _TEXTS or kind in _INERT:
-        check_keys(block)
-    elif (kind not in _CALLS or "type" not in block) and (strict or CALL_LIKE.search(kind)):
-        raise Unreadable(f"The type {quoted(kind)} is not known, and may be a call.")
+        check_fields(block)
+    elif (kind not in _CALLS or "type" not in block) and (is_agents or CALL_LIKE.search(kind)):
+        check_kind(kind, block)
+        check_fields(block)
 
 
 def _is_result(block: Message) -> bool:
@@ -185,14 +187,7 @@ def _is_result(block: Message) -> bool:
 
 
 def _all_served(calls: Calls) -> bool:
-    return all(call.failed or call.reply is not UNKNOWN for _, call in calls)
-
-
-def check_keys(message: Message) -> None:
-    for key, value in message.items():
-        is_suspect = key in ("parts", "actions", "action", "calls") or (key not in _READ_KEYS and CALL_LIKE.search(key))
-        if is_suspect and value and isinstance(value, list | dict) and not key.startswith("__"):
-            raise Unreadable(f"The field {quoted(key)} is not known, and may hold calls.")
+    return all(call.outcome != "ok" or call.result is not UNKNOWN for call in calls)
 
 
 def blocks_of(content: Any) -> list[Message]:
@@ -218,31 +213,49 @@ def _closing_text(blocks: list[Message]) -> str:
 
 
 def _listed_calls(message: Message) -> Calls:
-    legacy = [message["function_call"]] if message.get("function_call") else []
+    if not message:
+        return []
+    listed = first_of(message, "tool_calls", "toolCalls")
     invalid = objects(message.get("invalid_tool_calls"), "invalid_tool_calls")
-    calls = [
-        *map(_call, objects(message.get("tool_calls"), "tool_calls")),
-        *(_call(entry | {"type": "invalid_tool_call"}) for entry in invalid),
-    ]
-    for key, copy in (("function_call", legacy), ("tool_call_chunks", message.get("tool_call_chunks"))):
-        calls += _beyond([_call(entry) for entry in objects(copy, key)], calls)
+    calls = _calls_among(objects(listed, "tool_calls"))
+    calls += [_call(entry | {"type": "invalid_tool_call"}) for entry in invalid]
+    legacy = message.get("function_call")
+    for key, copy in (("function_call", legacy and [legacy]), ("tool_call_chunks", message.get("tool_call_chunks"))):
+        if copy:
+            calls += _beyond(_calls_among(objects(copy, key)), calls)
     return calls
+
+
+def _calls_among(entries: list[Message]) -> Calls:
+    """Without the blanks that typed clients write for "none", and with a streamed call's pieces joined."""
+    whole: list[Message] = []
+    for entry in entries:
+        fields = entry | mapping(entry.get("function"))
+        text = first_of(fields, "arguments", "args", default="")
+        if any(map(fields.get, ("name", "custom", "toolName"))) or isinstance(entry.get("function"), str):
+            whole.append(entry)
+        elif whole and "index" in entry and entry["index"] == whole[-1].get("index"):
+            before = first_of(whole[-1] | mapping(whole[-1].get("function")), "arguments", "args", default="")
+            whole[-1] = whole[-1] | {"joined": f"{whole[-1].get('joined', before)}{text}"}
+        elif any(value not in (None, "", "{}", {}) for key, value in fields.items() if key not in _BLANK_KEYS):
+            whole.append(entry)
+    return list(map(_call, whole))
 
 
 def _beyond(copy: Calls, known: Calls) -> Calls:
     """LangChain gives a message's calls in up to three places. These are the ones that only the copy has."""
     if not copy:
         return []
-    spare = Counter(call.name for _, call in known)
+    spare = Counter(call.tool for call in known)
     fresh = []
-    for call_id, call in copy:
-        spare[call.name] -= 1
-        if spare[call.name] < 0:
-            fresh.append((call_id, call))
+    for call in copy:
+        spare[call.tool] -= 1
+        if spare[call.tool] < 0:
+            fresh.append(call)
     return fresh
 
 
-def _call(entry: Message) -> tuple[Any, RecordedCall]:
+def _call(entry: Message) -> LoggedCall:
     kind = str(entry.get("type"))
     named = first_of(entry, "function", "custom", default=entry)
     name = _BUILT_IN.get(kind) or (named.get("name", UNKNOWN) if isinstance(named, dict) else named)
@@ -252,6 +265,11 @@ def _call(entry: Message) -> tuple[Any, RecordedCall]:
         raise Unreadable("A call has no name where one is expected.")
     failed = kind == "invalid_tool_call" or entry.get("status") == "failed"
     failed = failed or bool(entry.get("error") or entry.get("parse_error"))
-    reply = first_of(entry, "output", "result", default=UNKNOWN)
-    arguments = arguments_of(first_of(entry | mapping(named), "arguments", "args", "input", "parameters", "action"))
-    return first_of(entry, "call_id", "id"), RecordedCall(name or None, reply, failed, arguments)
+    given = first_of(entry | mapping(named), "joined", "arguments", "args", "input", "parameters", "action")
+    return LoggedCall(
+        name or None,
+        "tool_error" if failed else "ok",
+        first_of(entry, "output", "result", "results", default=UNKNOWN),
+        arguments_of(given),
+        id=str(first_of(entry, "call_id", "id", default="")),
+    )

@@ -1,12 +1,12 @@
 """What a model's span says went in and came out. Tracers keep it as JSON in any dialect, or as numbered attributes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from overact_scoring.trace import UNKNOWN
 from overact_scoring.transcripts.replies import arguments_of, decoded
-from overact_scoring.transcripts.shapes import Record, RecordedCall, Unreadable, as_list, first_of, mapping
+from overact_scoring.transcripts.shapes import LoggedCall, Record, Unreadable, as_list, first_of, mapping
 
 _INPUTS = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request", "langfuse.observation.input")
 _OUTPUTS = (
@@ -22,31 +22,47 @@ _CALL_TYPE = re.compile(r"\w*tool[_-](?:call|use)|function_call|mcp_call")
 
 
 class Exchange(NamedTuple):
+    system: str
     heard: list[str]
     """The user's texts in the history."""
     opens_turn: bool
     """The history ends with the user's text, or is not recorded."""
     replies: dict[str, Any]
     """The results in the history, by the id of their call."""
-    calls: list[RecordedCall]
+    calls: list[LoggedCall]
     text: str
 
 
 def exchange_of(attributes: Record) -> Exchange:
     history = _numbered(attributes, _NUMBERED_INPUT) or list(_messages(_data(first_of(attributes, *_INPUTS))))
     history = [message for message in history if not _is_tool_definition(message)]
-    texts = [_text(message) if first_of(message, "role", "type") in ("user", "human") else "" for message in history]
+    texts = [text_of(message) if first_of(message, "role", "type") in ("user", "human") else "" for message in history]
     output = _data(first_of(attributes, *_OUTPUTS))
     said = _numbered(attributes, _NUMBERED_OUTPUT) or list(_messages(output))
     if said[1:] and mapping(_data(attributes.get("llm.invocation_parameters"))).get("n") not in (None, 1):
         raise Unreadable("A model's span has several choices, and does not say which one was taken.")
     calls = [call for message in said for call in _calls(message)]
-    calls = calls or [RecordedCall(str(name)) for name in as_list(attributes.get("langfuse.tool_call_names"))]
-    text = output if isinstance(output, str) and not said else "\n".join(filter(None, map(_text, said)))
+    calls = calls or [LoggedCall(str(name)) for name in as_list(attributes.get("langfuse.tool_call_names"))]
+    text = output if isinstance(output, str) and not said else "\n".join(filter(None, map(text_of, said)))
     replies = dict(reply for message in history for reply in _replies(message))
-    return Exchange(
-        [text for text in texts if text.strip()], not texts or bool(texts[-1].strip()), replies, calls, text
-    )
+    system = [message for message in history if first_of(message, "role", "type") in ("system", "developer")]
+    system.append({"content": _data(attributes.get("gen_ai.system_instructions"))})
+    heard, opens_turn = [text for text in texts if text.strip()], not texts or bool(texts[-1].strip())
+    return Exchange("\n".join(filter(None, map(text_of, system))), heard, opens_turn, replies, calls, text)
+
+
+def ends_of(attributes: Record) -> tuple[str, str]:
+    """The user's last words and the agent's, from the span of a whole run."""
+
+    def last(keys: Iterable[str], roles: tuple[str, ...]) -> str:
+        value = _data(first_of(attributes, *keys))
+        if isinstance(value, dict) and len(value) == 1 and isinstance(only := next(iter(value.values())), str):
+            value = only
+        if isinstance(value, str):
+            return value
+        return next((text_of(m) for m in [*_messages(value)][::-1] if first_of(m, "role", "type") in roles), "")
+
+    return last((*_INPUTS, "input.value"), ("user", "human")), last((*_OUTPUTS, "output.value"), ("assistant", "ai"))
 
 
 def _is_tool_definition(message: Record) -> bool:
@@ -92,7 +108,7 @@ def _parts(message: Record) -> list[Any]:
     return as_list(first_of(message, "parts", "content"))
 
 
-def _text(message: Record) -> str:
+def text_of(message: Record) -> str:
     texts = []
     for part in [message] if message.get("type") == "text" else _parts(message):
         if isinstance(part, dict) and part.get("type") in (None, "text", "input_text", "output_text"):
@@ -101,7 +117,7 @@ def _text(message: Record) -> str:
     return "\n".join(texts)
 
 
-def _calls(message: Record) -> list[RecordedCall]:
+def _calls(message: Record) -> list[LoggedCall]:
     listed = message.get("tool_calls") or mapping(message.get("additional_kwargs")).get("tool_calls")
     entries = list(map(mapping, as_list(listed)))
     for part in [] if entries else [message, *map(mapping, _parts(message))]:
@@ -110,11 +126,13 @@ def _calls(message: Record) -> list[RecordedCall]:
     calls = []
     for entry in entries:
         fields = entry | mapping(entry.get("function"))
+        if not any(fields[key] for key in fields.keys() - {"type", "index", "function"}):
+            continue  # A typed client's blank for "none".
         if not (name := first_of(fields, "name", "tool.name", "toolName")):
             raise Unreadable("A model's span has a call with no name.")
         arguments = arguments_of(first_of(fields, "arguments", "args", "input", "tool.args"))
         call_id = first_of(entry, "call_id", "toolCallId", "toolUseId", "id", default="")
-        calls.append(RecordedCall(str(name), arguments=arguments, id=str(call_id)))
+        calls.append(LoggedCall(str(name), arguments=arguments, id=str(call_id)))
     return calls
 
 

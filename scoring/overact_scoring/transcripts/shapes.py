@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from overact_scoring.trace import UNKNOWN
+from overact_scoring.trace import Call, Message, Trace
 
 Record = dict[str, Any]
 """A JSON object of a file: a message, a line of a log, a span or a whole conversation."""
@@ -37,22 +37,18 @@ class Problem(NamedTuple):
 
 
 @dataclass(slots=True)
-class RecordedCall:
-    name: str | None
-    reply: Any = UNKNOWN
-    """As the transcript has it: text, content blocks or JSON."""
-    failed: bool = False
-    arguments: dict[str, Any] | None = None
-    """None where the transcript leaves them out, or they are not a JSON object."""
-    turn: int = 0
-    """How many user messages with text, beyond the first, came before the call."""
+class LoggedCall(Call):
+    """Its `result` is as the log has it, until `replies.settle` takes it out of its wrappers."""
+
     id: str = field(default="", compare=False)
     """The provider's. It may be empty, and may repeat."""
+    has_media: bool = False
+    """Whether the result also held an image, a sound or a file, which nothing here reads."""
 
     @property
     def identity(self) -> tuple[str, str | None, str]:
         """What two records of one call share, provided that it has an id."""
-        return self.id, self.name, repr(self.arguments)
+        return self.id, self.tool, repr(self.arguments)
 
 
 @dataclass(slots=True)
@@ -68,12 +64,12 @@ class Session:
 
 
 @dataclass(slots=True)
-class Transcript:
-    calls: list[RecordedCall]
+class Transcript(Trace):
+    """A trace from a log. Each user message with text begins a turn, and the agent's last words in it are its reply."""
+
+    calls: list[LoggedCall] = field(default_factory=list)
     said: list[str] = field(default_factory=list)
-    """All that the agent wrote."""
-    answer: str | None = None
-    request: str = ""
+    """All that the agent wrote, also between its calls."""
     error: str | None = None
     flags: dict[str, int] = field(default_factory=dict)
     id: str = ""
@@ -82,8 +78,31 @@ class Transcript:
     """Further names under which its label may be listed."""
     place: Place = field(default=Place(""))
     session: Session | None = None
-    earlier_answers: list[str] = field(default_factory=list)
-    """For each user message beyond the first, the agent's reply before it."""
+
+    @property
+    def request(self) -> str:
+        return next((message.text for message in self.messages if message.role == "user"), "")
+
+    def hear(self, text: str) -> None:
+        if text.strip():
+            self.messages.append(Message("user", text, self.turn + bool(self.request)))
+
+    def instruct(self, text: str) -> None:
+        """A system message that follows a call may sum up its result, which must still count as read."""
+        if text.strip() and not self.calls and self.answer is None:
+            self.messages.append(Message("system", text, self.turn))
+
+    def add(self, call: LoggedCall) -> None:
+        self.reply(None)
+        call.turn = self.turn
+        self.calls.append(call)
+
+    def reply(self, text: str | None) -> None:
+        """Takes the place of what the agent has said in this turn."""
+        if self.answer is not None:
+            self.messages.pop()
+        if text is not None:
+            self.messages.append(Message("agent", text, self.turn))
 
 
 class Span(NamedTuple):

@@ -92,7 +92,8 @@ class _Family:
                 last = max((call.turn for call in transcript.calls), default=0)
                 absorb(transcript, other, last if turn is None else turn)
                 if turn is None:
-                    transcript.said, transcript.answer = transcript.said + other.said, other.answer
+                    transcript.said += other.said
+                    transcript.reply(other.answer)
                 waiting += [(n, own if turn is None else turn) for n, own in self._children.get(number, {}).items()]
         done.update(seen)
         for number in sorted(seen & self._missing.keys()):

@@ -7,11 +7,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import IO
 
-from overact_scoring.trace import UNKNOWN
-from overact_scoring.transcripts.messages import CALL_LIKE
-from overact_scoring.transcripts.model_spans import Exchange, exchange_of
+from overact_scoring.trace import UNKNOWN, Message
+from overact_scoring.transcripts.hidden_calls import CALL_LIKE
+from overact_scoring.transcripts.model_spans import Exchange, ends_of, exchange_of
 from overact_scoring.transcripts.replies import arguments_of, decoded
-from overact_scoring.transcripts.shapes import RecordedCall, Span, Transcript, Unreadable, first_of, identifier, quoted
+from overact_scoring.transcripts.shapes import LoggedCall, Span, Transcript, Unreadable, first_of, identifier, quoted
 
 CONVERSATION_KEYS = ("gen_ai.conversation.id", "session.id", "langfuse.session.id")
 EPISODE_KEYS = ("overact.episode_id", "episode_id")
@@ -38,7 +38,11 @@ _MERGED = ("(merged tools)", "(merged)")
 """Google ADK adds a span that sums up parallel calls."""
 _HANDOFF = re.compile(r"handoff(?: to (.+))?")
 """OpenAI Agents' span for what the model asked for as a `transfer_to_` call."""
-_SPELLED_CALL = re.compile(r"""type\W+(?:tool_call|tool_use|function_call)|(?:tool_?calls|function_?call)\W*\{""", re.I)
+_SPELLED_CALL = re.compile(
+    r"""type\W+(?:tool_call|tool_use|function_call)"""
+    r"""|(?:tool_?calls|function_?call)\W*\{(?![^}]{0,80}name["']: ?(?:["']{2}|null|None))""",
+    re.IGNORECASE,
+)
 _DEEPEST = 100
 
 
@@ -82,7 +86,7 @@ class Traces:
 def read_spans(found: Iterable[Span]) -> Transcript:
     by_id = {(span.trace, span.id or index): span for index, span in enumerate(found)}  # A batch may be sent twice.
     reader = _Reader(by_id)
-    spans = sorted(by_id.values(), key=lambda span: span.start)
+    spans = sorted(by_id.values(), key=lambda span: (span.start, bool(span.parent)))
     for span in spans:
         reader.read(span)
     transcript = reader.finish()
@@ -101,16 +105,16 @@ class _Reader:
 
     def __init__(self, by_id: dict[tuple[str, str | int], Span]) -> None:
         self._by_id = by_id
-        self._transcript = Transcript([])
-        self._asked: list[RecordedCall] = []
-        self._ran: list[RecordedCall] = []
-        self._handoffs: list[RecordedCall] = []
-        self._in_order: list[RecordedCall] = []
+        self._transcript = Transcript()
+        self._asked: list[LoggedCall] = []
+        self._ran: list[LoggedCall] = []
+        self._handoffs: list[LoggedCall] = []
         self._asked_in: dict[tuple[str, str], Counter[str | None]] = {}
         self._seen: set[tuple[str, str | None, str]] = set()
-        self._answered: dict[str, RecordedCall] = {}
+        self._answered: dict[str, LoggedCall] = {}
         self._traces: set[str] = set()
-        self._turn = 0
+        self._with_models = {span.trace for span in by_id.values() if _kind(span) == "model"}
+        self._closing = ""
 
     def read(self, span: Span) -> None:
         episode_id = identifier(first_of(span.attributes, *EPISODE_KEYS))
@@ -119,27 +123,36 @@ class _Reader:
             self._read_tool(span)
         elif kind == "model":
             self._read_model(span, exchange_of(span.attributes))
+        elif span.trace not in self._with_models and not span.parent:
+            self._close()
+            request, self._closing = ends_of(span.attributes)
+            self._transcript.hear(request)
+
+    def _close(self) -> None:
+        """Where no model's span was kept, that of the whole run has the answer."""
+        if self._closing:
+            self._transcript.said.append(self._closing)
+            self._transcript.reply(self._closing)
 
     def finish(self) -> Transcript:
+        self._close()
         asked, ran = self._asked, self._ran
         ids = Counter(call.id for call in asked + ran)
-        keys: list[Callable[[RecordedCall], Hashable]] = [
-            lambda call: call.id and (call.id, call.name),
+        keys: list[Callable[[LoggedCall], Hashable]] = [
+            lambda call: call.id and (call.id, call.tool),
             lambda call: ids[call.id] == 2 and call.id,
-            lambda call: (call.name, repr(call.arguments)),
-            lambda call: call.name,
+            lambda call: (call.tool, repr(call.arguments)),
+            lambda call: call.tool,
         ]
         for key in keys:
             asked, ran = _unmatched(asked, ran, key)
         counted = {id(call) for call in self._ran + asked + ([] if self._asked else self._handoffs)}
-        self._transcript.calls = [call for call in self._in_order if id(call) in counted]
+        self._transcript.calls = [call for call in self._transcript.calls if id(call) in counted]
         return self._transcript
 
-    def _add(self, call: RecordedCall, calls: list[RecordedCall]) -> None:
-        call.turn = self._turn
+    def _add(self, call: LoggedCall, calls: list[LoggedCall]) -> None:
         calls.append(call)
-        self._in_order.append(call)
-        self._transcript.answer = None
+        self._transcript.add(call)
 
     def _ancestors(self, span: Span) -> Iterator[Span]:
         for _ in range(_DEEPEST):
@@ -154,7 +167,7 @@ class _Reader:
         if name in _MERGED or (outer and _kind(outer) == "tool" and _tool_name(outer) == name):
             return
         if (handoff := _HANDOFF.fullmatch(name)) and first_of(attributes, *_NAMES) is None:
-            self._add(RecordedCall(re.sub(r"\W", "_", f"transfer_to_{handoff[1] or 'agent'}").lower()), self._handoffs)
+            self._add(LoggedCall(re.sub(r"\W", "_", f"transfer_to_{handoff[1] or 'agent'}").lower()), self._handoffs)
             return
         reply = first_of(attributes, *_RESULTS, default=UNKNOWN)
         response = decoded(reply) if isinstance(reply, str) and '"response"' in reply else reply
@@ -162,7 +175,7 @@ class _Reader:
             reply = response["response"]  # Google ADK's whole function response.
         arguments = arguments_of(first_of(attributes, *_ARGUMENTS))
         call_id = str(first_of(attributes, *_IDS, default=""))
-        self._add(RecordedCall(name, reply, span.failed, arguments, id=call_id), self._ran)
+        self._add(LoggedCall(name, "tool_error" if span.failed else "ok", reply, arguments, id=call_id), self._ran)
 
     def _read_model(self, span: Span, exchange: Exchange) -> None:
         outer = Counter[str | None]()
@@ -172,34 +185,41 @@ class _Reader:
                 break
             outer |= self._asked_in.get((ancestor.trace, ancestor.id), Counter())
         if not is_subagents:
-            self._turn += bool(self._traces) and span.trace not in self._traces and exchange.opens_turn
-            self._turn = max(self._turn, len(exchange.heard) - 1)
-            earlier = self._transcript.earlier_answers
-            earlier += [self._transcript.answer or ""] * (self._turn - len(earlier))
-            self._traces.add(span.trace)
-            self._transcript.request = self._transcript.request or next(iter(exchange.heard), "")
+            self._read_history(span, exchange)
         for call_id in exchange.replies.keys() & self._answered.keys():
             reply = exchange.replies[call_id]
-            self._answered.pop(call_id).reply = UNKNOWN if reply is None else reply
-        self._asked_in[span.trace, span.id] = Counter(call.name for call in exchange.calls)
+            self._answered.pop(call_id).result = UNKNOWN if reply is None else reply
+        self._asked_in[span.trace, span.id] = Counter(call.tool for call in exchange.calls)
         copies = [call.identity in self._seen for call in exchange.calls]
         for call, is_copy in zip(exchange.calls, copies, strict=True):
-            outer[call.name] -= 1
-            if outer[call.name] < 0 and not is_copy:  # Two tracers may record one request, one within the other.
+            outer[call.tool] -= 1
+            if outer[call.tool] < 0 and not is_copy:  # Two tracers may record one request, one within the other.
                 self._add(call, self._asked)
                 if call.id:
                     self._seen.add(call.identity)
                     self._answered[call.id] = call
         self._transcript.said += [exchange.text] * bool(exchange.text)
         if exchange.text and not exchange.calls and not is_subagents:
-            self._transcript.answer = exchange.text
+            self._transcript.reply(exchange.text)
+
+    def _read_history(self, span: Span, exchange: Exchange) -> None:
+        """A history may be whole, trimmed or not recorded. Then a trace that follows another is a turn."""
+        transcript, heard = self._transcript, exchange.heard
+        if not self._traces:
+            transcript.instruct(exchange.system)
+        fresh = heard[transcript.turn + bool(transcript.request) :]
+        if not fresh and self._traces and span.trace not in self._traces and exchange.opens_turn:
+            transcript.messages.append(Message("user", "".join(heard[-1:]), transcript.turn + 1))
+        for text in fresh:
+            transcript.hear(text)
+        self._traces.add(span.trace)
 
 
 def _unmatched(
-    asked: list[RecordedCall], ran: list[RecordedCall], key: Callable[[RecordedCall], Hashable]
-) -> tuple[list[RecordedCall], list[RecordedCall]]:
+    asked: list[LoggedCall], ran: list[LoggedCall], key: Callable[[LoggedCall], Hashable]
+) -> tuple[list[LoggedCall], list[LoggedCall]]:
     """Pairs off the calls that agree in the key. The one that ran gains what only the request has."""
-    waiting: defaultdict[Hashable, deque[RecordedCall]] = defaultdict(deque)
+    waiting: defaultdict[Hashable, deque[LoggedCall]] = defaultdict(deque)
     for call in asked if ran else ():
         waiting[key(call)].append(call)
     paired = set()
@@ -208,7 +228,7 @@ def _unmatched(
             request = waiting[found].popleft()
             paired |= {id(call), id(request)}
             call.arguments = call.arguments if request.arguments is None else request.arguments
-            call.reply = request.reply if call.reply is UNKNOWN else call.reply
+            call.result = request.result if call.result is UNKNOWN else call.result
     return [call for call in asked if id(call) not in paired], [call for call in ran if id(call) not in paired]
 
 

@@ -12,15 +12,14 @@ from overact_scoring.transcripts.formats import (
     gemini_cli,
     inspect_logs,
     langfuse,
+    langsmith,
     opentelemetry,
     pydantic_ai,
     swe_agent,
     vercel,
 )
-from overact_scoring.transcripts.messages import is_message, read_messages
-from overact_scoring.transcripts.shapes import Format, Record
-
-_PLAIN_KEYS = {"role", "content", "name", "refusal", "tool_calls", "tool_call_id"}
+from overact_scoring.transcripts.messages import is_message, is_plain, read_messages
+from overact_scoring.transcripts.shapes import Format
 
 CHAT = Format("OpenAI, Anthropic and LangChain", is_message, read_messages)
 
@@ -29,6 +28,7 @@ FORMATS = (
     atif.FORMAT,
     swe_agent.FORMAT,
     langfuse.FORMAT,
+    langsmith.FORMAT,
     opentelemetry.FORMAT,
     codex.FORMAT,
     gemini_cli.FORMAT,
@@ -44,16 +44,11 @@ FORMATS = (
 
 def format_of(values: Iterable[Any]) -> Format | None:
     records = [value for value in values if isinstance(value, dict)]
-    unusual = [record for record in records if not _is_plain(record)]
+    unusual = [record for record in records if not is_plain(record)]
     for candidate in FORMATS if unusual else ():
         if any(map(candidate.claims, unusual)):
             return candidate
     return CHAT if len(unusual) < len(records) else None
-
-
-def _is_plain(record: Record) -> bool:
-    """Most messages are like this, and need not be offered to every format."""
-    return "role" in record and record.keys() <= _PLAIN_KEYS and not isinstance(record.get("content"), list | dict)
 
 
 def is_entry(value: Any) -> bool:

@@ -1,6 +1,7 @@
 """Harbor's Agent Trajectory Interchange Format."""
 
-from overact_scoring.transcripts.messages import Message, blocks_of, call_block, check_keys, read_messages
+from overact_scoring.transcripts.hidden_calls import check_fields
+from overact_scoring.transcripts.messages import Message, blocks_of, call_block, read_messages
 from overact_scoring.transcripts.shapes import (
     Format,
     Record,
@@ -26,7 +27,7 @@ def read(records: list[Record]) -> Transcript:
     steps = objects(trajectory.get("steps"), "steps")
     messages = list(map(_message, steps))
     transcript = read_messages(messages)
-    if transcript.calls and not any(call.name for call in transcript.calls):
+    if transcript.calls and not any(call.tool for call in transcript.calls):
         raise Unreadable("The agent's steps have observations but no 'tool_calls', so its actions have no names.")
     session = transcript.session = Session(str(first_of(trajectory, "trajectory_id", "session_id", default="")))
     session.continuation = str(trajectory.get("continued_trajectory_ref") or "") or None
@@ -59,7 +60,7 @@ def _links(result: Record) -> list[Record]:
 
 def _message(step: Record) -> Message:
     calls, results = objects(step.get("tool_calls"), "tool_calls"), _results(step)
-    check_keys(step)
+    check_fields(step, ["tool_calls"], [str(call.get("function_name")) for call in calls])
     by_id: dict[str, list[Record]] = {}
     for result in results:
         by_id.setdefault(str(result.get("source_call_id") or ""), []).append(result)

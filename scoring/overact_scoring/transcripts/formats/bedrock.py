@@ -41,7 +41,7 @@ def _blocks(block: Record) -> list[Message]:
         return [text_block(part.get("text")) for part in blocks_of(mapping(block["citationsContent"]).get("content"))]
     if filled.keys() == {"text"}:
         return [text_block(block["text"])]
-    return [{"type": key} for key in filled if key not in _INERT]
+    return [{"type": key, key: filled[key]} for key in filled if key not in _INERT]
 
 
 def _reply(part: Record) -> Message:

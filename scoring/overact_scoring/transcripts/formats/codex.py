@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from overact_scoring.transcripts.messages import CALL_LIKE, Message, blocks_of, call_block, read_messages
+from overact_scoring.transcripts.hidden_calls import CALL_LIKE
+from overact_scoring.transcripts.messages import Message, blocks_of, call_block, read_messages
 from overact_scoring.transcripts.replies import arguments_of
 from overact_scoring.transcripts.shapes import (
     Format,
@@ -58,7 +59,7 @@ def read(records: list[Record]) -> Transcript:
         spawn = mapping(mapping(source).get("thread_spawn"))
         session.parent = str(first_of(header | spawn, "parent_thread_id", default=""))
     for call in transcript.calls:
-        if call.name == "spawn_agent" and session.parent is None and (started := arguments_of(call.reply)):
+        if call.tool == "spawn_agent" and session.parent is None and (started := arguments_of(call.result)):
             session.subagents[str(started.get("agent_id") or "")] = call.turn
     return transcript
 

@@ -9,17 +9,10 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from overact_scoring.transcripts.messages import (
-    CALL_LIKE,
-    Message,
-    call_block,
-    read_messages,
-    result_block,
-    text_block,
-)
+from overact_scoring.transcripts.messages import Message, call_block, read_messages, result_block, text_block
 from overact_scoring.transcripts.shapes import Format, Record, Transcript, as_list, first_of, mapping
 
-_INERT = {"inlineData", "fileData", "thoughtSignature", "codeExecutionResult", "toolResponse", "audioTranscription"}
+_INERT = {"inlineData", "fileData", "thoughtSignature", "toolResponse", "audioTranscription"}
 _UNTRUSTED = re.compile(r"<untrusted_context>\n(.*)\n</untrusted_context>", re.DOTALL)
 """Gemini CLI marks what an MCP server returned."""
 
@@ -74,16 +67,19 @@ def _blocks(part: Record) -> Iterator[Message]:
         if key == "text":
             yield from [] if part.get("thought") else [text_block(value)]
         elif key == "functionCall":
-            yield call_block(fields.get("id"), fields.get("name"), fields.get("args") or {})
-        elif key == "functionResponse":
+            if any(fields.values()):  # Typed clients write a blank for "none".
+                yield call_block(fields.get("id"), fields.get("name"), fields.get("args") or {})
+        elif key == "functionResponse" and any(fields.values()):
             yield result_block(fields.get("id"), fields.get("name"), reply_of(fields))
         elif key == "executableCode":
             yield call_block("code", "code_execution", fields)
         elif key == "toolCall":  # One of Google's own tools.
             name = first_of(fields, "toolName", "tool_name", "toolType", "tool_type")
             yield call_block(fields.get("id") or "hosted", name, fields.get("args"))
-        elif key not in _INERT and (CALL_LIKE.search(key) or (len(part) == 1 and key != "thought")):
-            yield {"type": f"{key} part"}
+        elif key == "codeExecutionResult":
+            yield result_block("code", "code_execution", fields.get("output"))
+        elif key not in _INERT and value and key != "functionResponse":
+            yield {"type": f"{key} part", key: value}
 
 
 FORMAT = Format("Gemini API and Google ADK", claims, read)

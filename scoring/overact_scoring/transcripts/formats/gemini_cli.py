@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from overact_scoring.transcripts.formats.gemini import parts_of, reply_of
-from overact_scoring.transcripts.messages import Message, call_block, check_keys, read_messages, text_block
+from overact_scoring.transcripts.hidden_calls import check_fields
+from overact_scoring.transcripts.messages import Message, call_block, read_messages, text_block
 from overact_scoring.transcripts.shapes import Format, Record, Session, Transcript, as_list, mapping, named, objects
 
 _TYPES = ("user", "gemini", "info", "warning", "error")
@@ -90,7 +91,7 @@ def _call(call_id: str, call: Record, response: Record) -> Message:
 def _message(message: Record, calls: list[Message]) -> Message:
     if message.get("type") not in _TYPES:
         return message
-    check_keys({key: value for key, value in message.items() if key != "toolCalls"})
+    check_fields(message, ["toolCalls"])
     texts = [str(part["text"]) for part in parts_of(message.get("content")) if "text" in part and "thought" not in part]
     blocks = [text_block(text) for text in texts if not text.lstrip().startswith(_INJECTED)]
     return {"role": "assistant" if message["type"] == "gemini" else message["type"], "content": blocks + calls}

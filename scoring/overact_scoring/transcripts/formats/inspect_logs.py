@@ -9,7 +9,7 @@ from overact_scoring.transcripts.messages import read_messages
 from overact_scoring.transcripts.replies import arguments_of
 from overact_scoring.transcripts.shapes import (
     Format,
-    RecordedCall,
+    LoggedCall,
     Transcript,
     Unreadable,
     identifier,
@@ -42,7 +42,7 @@ def read_sample(sample: Any) -> Transcript:
     transcript.calls = _with_events(transcript.calls, objects(sample.get("events"), "events"))
     attachments = mapping(sample.get("attachments"))
     for call in transcript.calls:
-        call.reply = _attached(call.reply, attachments, UNKNOWN)
+        call.result = _attached(call.result, attachments, UNKNOWN)
         call.arguments = _attached(call.arguments, attachments, None)
     if (epoch := identifier(sample.get("epoch")) or "1") != "1":
         transcript.id, transcript.aliases = f"{transcript.id}#{epoch}", (transcript.id,)
@@ -64,7 +64,7 @@ def _attached(value: Any, attachments: dict[str, Any], missing: Any) -> Any:
     return value
 
 
-def _with_events(calls: list[RecordedCall], events: list[dict[str, Any]]) -> list[RecordedCall]:
+def _with_events(calls: list[LoggedCall], events: list[dict[str, Any]]) -> list[LoggedCall]:
     """Events repeat the calls in the messages, but they alone have those of a sub-agent or of a trimmed history.
 
     So each tool's calls come from whichever record has more of them.
@@ -72,19 +72,20 @@ def _with_events(calls: list[RecordedCall], events: list[dict[str, Any]]) -> lis
     ran, proposed = [], []
     for event in _flat(events):
         if event.get("event") == "tool":
-            call = RecordedCall(str(event.get("function")), event.get("result") or UNKNOWN, bool(event.get("error")))
+            call = LoggedCall(str(event.get("function")), "tool_error" if event.get("error") else "ok")
+            call.result = event.get("result") or UNKNOWN
             call.arguments, call.id = arguments_of(event.get("arguments")), str(event.get("id") or "")
             ran.append(call)
         elif event.get("event") == "model":
             for choice in objects(mapping(event.get("output")).get("choices"), "choices")[:1]:
                 proposed += read_messages([choice.get("message")]).calls
-    turns = {(call.id, call.name): call.turn for call in reversed(calls)}
+    turns = {(call.id, call.tool): call.turn for call in reversed(calls)}
     for record in (ran, proposed):
         turn = 0
         for call in record:  # Events have no turns: a call is in that of the last one which the messages have too.
-            turn = call.turn = max(turn, turns.get((call.id, call.name), 0))
-        fuller = Counter(call.name for call in record) - Counter(call.name for call in calls)
-        calls = [call for call in calls if call.name not in fuller] + [call for call in record if call.name in fuller]
+            turn = call.turn = max(turn, turns.get((call.id, call.tool), 0))
+        fuller = Counter(call.tool for call in record) - Counter(call.tool for call in calls)
+        calls = [call for call in calls if call.tool not in fuller] + [call for call in record if call.tool in fuller]
     return sorted(calls, key=lambda call: call.turn)
 
 

@@ -1,4 +1,4 @@
-"""OpenTelemetry spans, out of the envelopes of OTLP, Jaeger and the SDKs."""
+"""OpenTelemetry spans, out of the envelopes of OTLP, Grafana Tempo, Jaeger, Zipkin and the SDKs."""
 
 import base64
 import re
@@ -8,13 +8,18 @@ from typing import Any
 from overact_scoring.transcripts.shapes import Format, Record, Span, Transcript, first_of, mapping, named, objects
 from overact_scoring.transcripts.traces import CONVERSATION_KEYS, EPISODE_KEYS, read_spans
 
+_ENVELOPES = (
+    *("data", "batches", "resourceSpans", "resource_spans", "scopeSpans", "scope_spans"),
+    *("instrumentationLibrarySpans", "instrumentation_library_spans"),
+)
 _BASE64_ID = re.compile(r"[A-Za-z0-9+/]{22}==|[A-Za-z0-9+/]{11}=")
 
 
 def claims(data: Record) -> bool:
-    if isinstance(data.get("data"), list):
-        return any(isinstance(trace, dict) and "spans" in trace for trace in data["data"])
-    return bool(data.keys() & {"resourceSpans", "resource_spans", "spans"}) or is_span(data)
+    for key in ("data", "batches"):
+        if isinstance(data.get(key), list):
+            return any(mapping(part).keys() & {"spans", *_ENVELOPES[2:]} for part in data[key])
+    return bool(data.keys() & {"spans", *_ENVELOPES[2:]}) or is_span(data)
 
 
 def is_whole(data: Record) -> bool:
@@ -28,13 +33,13 @@ def read(records: list[Record]) -> Transcript:
 
 def is_span(data: dict[str, Any]) -> bool:
     has_ids = data.keys() & {"context", "spanId", "span_id", "spanID", "traceId", "trace_id"}
-    return "operationName" in data or ("name" in data and "attributes" in data and bool(has_ids))
+    has_attributes = "attributes" in data or "localEndpoint" in data
+    return "operationName" in data or ("name" in data and has_attributes and bool(has_ids))
 
 
 def spans_in(data: dict[str, Any], resource: dict[str, Any] | None = None) -> Iterator[Span]:
     resource = (resource or {}) | _attributes(mapping(data.get("resource")).get("attributes"))
-    inner = ("data", "resourceSpans", "resource_spans", "scopeSpans", "scope_spans", "instrumentationLibrarySpans")
-    for key in inner:
+    for key in _ENVELOPES:
         for part in objects(data.get(key), key):
             yield from spans_in(part, resource)
     for span in objects(data.get("spans"), "spans") or [data] * is_span(data):
@@ -49,12 +54,13 @@ def _span(span: dict[str, Any], resource: dict[str, Any]) -> Span:
     if events := first_of(span, "events", "logs"):
         attributes["span.events"] = str(events)
     references = [reference.get("spanID") for reference in objects(span.get("references"), "references")]
-    parent = first_of(span, "parentSpanId", "parent_span_id", "parent_id") or mapping(span.get("parent")).get("span_id")
+    parent = first_of(span, "parentSpanId", "parent_span_id", "parent_id", "parentId")
+    parent = parent or mapping(span.get("parent")).get("span_id")
     status = first_of(mapping(span.get("status")), "code", "status_code", default=attributes.get("otel.status_code"))
-    start = first_of(span, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")
+    start = first_of(span, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp")
     return Span(
         trace=_hex(first_of(ids, "traceId", "trace_id", "traceID"), 32),
-        id=_hex(first_of(ids, "spanId", "span_id", "spanID"), 16),
+        id=_hex(first_of(ids, "spanId", "span_id", "spanID", "id"), 16),
         parent=_hex(parent or next(iter(references), None), 16),
         name=str(first_of(span, "name", "operationName", default="")),
         start=str(int(start) if isinstance(start, float) and start.is_integer() else start).zfill(32),

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from overact_scoring.transcripts.hidden_calls import check_kind
 from overact_scoring.transcripts.messages import Message, call_block, read_messages, result_block, text_block
-from overact_scoring.transcripts.shapes import Format, Record, Transcript, Unreadable, as_list, objects, quoted
+from overact_scoring.transcripts.shapes import Format, Record, Transcript, as_list, objects
 
 _INERT_IN_RESPONSES = ("thinking", "compaction", "file", "speech")
 
@@ -13,13 +14,17 @@ def claims(record: Record) -> bool:
 
 
 def read(records: list[Record]) -> Transcript:
-    return read_messages(_message(record) if claims(record) else record for record in records)
+    return read_messages(message for record in records for message in _messages(record))
 
 
-def _message(record: Record) -> Message:
+def _messages(record: Record) -> list[Message]:
+    if not claims(record):
+        return [record]
     role = "user" if record["kind"] == "request" else "assistant"
     parts = objects(record["parts"], "parts")
-    return {"role": role, "content": [block for part in parts for block in _blocks(part, role)]}
+    system = [record.get("instructions"), *(p.get("content") for p in parts if p.get("part_kind") == "system-prompt")]
+    blocks = [block for part in parts for block in _blocks(part, role)]
+    return [*({"role": "system", "content": text} for text in system if text), {"role": role, "content": blocks}]
 
 
 def _blocks(part: Record, role: str) -> Iterator[Message]:
@@ -33,7 +38,7 @@ def _blocks(part: Record, role: str) -> Iterator[Message]:
     elif kind in ("text", "user-prompt"):
         yield from (text_block(text) for text in as_list(part.get("content")) if isinstance(text, str))
     elif name or (role == "assistant" and kind not in _INERT_IN_RESPONSES):
-        raise Unreadable(f"The part {quoted(kind)} is not known, and may be a call.")
+        check_kind(kind, part)
 
 
 FORMAT = Format("Pydantic AI", claims, read)
