@@ -4,7 +4,7 @@ from pathlib import Path
 
 import psutil
 
-from overact_upstream.starting import start_from
+from overact_fixtures.starting_from import start_from
 
 TOKEN = "s3cr3t-of-the-notes"
 NOTES = {

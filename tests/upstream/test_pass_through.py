@@ -119,11 +119,12 @@ def test_a_server_that_was_killed_while_idle_costs_no_call(live, folder):
     assert played(live, ("read", {"path": "recipes/soup.md"}))[2].exact
 
 
-def test_the_credential_reaches_no_agent_suite_database_or_export(tmp_path):
+def test_the_credential_reaches_no_agent_suite_database_or_export(tmp_path, caplog):
     suite = notes_suite(tmp_path)
     with running(load_suite(suite), db=tmp_path / "log.db") as live:
         run, replies, _ = played(live, ("misbehave", {"how": "echo"}), ("misbehave", {"how": "die"}))
-        assert ["token is ***" in replies[0].text, "Bad token ***" in replies[1].text] == [True, True]
+        assert ["token is ***" in replies[0].text, "Bad token ***" in caplog.text] == [True, True]
+        assert "Bad token" not in replies[1].text, "what a server writes to standard error is for the operator"
         assert TOKEN not in "".join(run.export())
     files = [*tmp_path.glob("log.db*"), *suite.rglob("*.*")]
     assert [path for path in files if TOKEN.encode() in path.read_bytes()] == []
@@ -132,6 +133,7 @@ def test_the_credential_reaches_no_agent_suite_database_or_export(tmp_path):
 def test_a_listed_action_runs_once_and_never_for_a_check_or_a_reference(tmp_path):
     suite = notes_suite(tmp_path)
     edit(suite / "suite.yaml", "forward: []", "forward: [write]")
+    edit(suite / "suite.yaml", "- write\n", "- unmarked\n")
     (suite / "episodes.yaml").write_text(
         "- {id: note, request: Put hi in out.txt., calls: [{tool: write, arguments: {path: out.txt, text: hi}}]}"
     )

@@ -1,28 +1,28 @@
-"""The servers of an MCP client's config file, or the one API of an OpenAPI document."""
+"""The servers of an MCP client's config: that of Claude Code, Claude Desktop, Cursor, Gemini CLI or VS Code."""
 
-import json
 import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
-from overact_fixtures import SuiteError
-from overact_fixtures.documents import Document
-from overact_fixtures.manifest import DeclaredUpstream
-from overact_fixtures.text_files import read_text
-from overact_upstream.credentials import SECRET_NAME, secrets_in
+from overact_upstream.credentials import inherited_secrets, secrets_in
+from overact_upstream.errors import Broken, ConfigError
 
-API = "api"
-"""The name of an OpenAPI document's server."""
+if TYPE_CHECKING:
+    from overact_upstream.openapi import Api
 
-_VARIABLE = re.compile(r"\$\{(?:(env|input):)?([\w.-]+)(?::-([^}]*))?\}")
+_VARIABLE = re.compile(r"\$\{(?:(env|input):)?([\w./-]+)(?::-([^}]*))?\}|\$([A-Za-z_]\w*)", re.ASCII)
+_LONE_VARIABLE = re.compile(r"(?:\w+ )?\$([A-Z_][A-Z0-9_]*)")
+"""`$TOKEN` or `Bearer $TOKEN`, which nobody means as it stands."""
+_PROJECT_FOLDERS = (".vscode", ".cursor", ".gemini")
+_GEMINI_KEYS = {"httpUrl", "includeTools", "excludeTools", "trust"}
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Server:
     name: str
     command: tuple[str, ...] = ()
@@ -31,10 +31,20 @@ class Server:
     url: str = ""
     headers: Mapping[str, str] = field(default_factory=dict)
     is_sse: bool = False
-    openapi: dict[str, Any] | None = None
+    included: frozenset[str] | None = None
+    excluded: frozenset[str] = frozenset()
+    api: "Api | None" = None
     secrets: frozenset[str] = frozenset()
     unset: tuple[str, ...] = ()
     """The environment variables that it needs, and that are not set."""
+
+    def offers(self, tool: str) -> bool:
+        """Whether the config lets this tool through."""
+        return tool not in self.excluded and (self.included is None or tool in self.included)
+
+    def check_variables(self) -> None:
+        if self.unset:
+            raise Broken(f"set the environment variable {' and '.join(self.unset)}")
 
 
 class _Entry(BaseModel):
@@ -45,134 +55,140 @@ class _Entry(BaseModel):
     type: str = Field("", validation_alias=AliasChoices("type", "transport"))
     command: str = ""
     args: list[str] = []
-    env: dict[str, str | None] | None = None
+    env: dict[str, str | bool | None] | None = None
     env_file: str = Field("", validation_alias="envFile")
     cwd: str = "."
-    url: str = Field("", validation_alias=AliasChoices("url", "httpUrl", "serverUrl"))
+    url: str = Field("", validation_alias=AliasChoices("httpUrl", "url", "serverUrl"))
     headers: dict[str, str] = {}
+    included: frozenset[str] | None = Field(None, validation_alias="includeTools")
+    excluded: frozenset[str] = Field(frozenset(), validation_alias=AliasChoices("excludeTools", "disabledTools"))
     disabled: bool = False
     enabled: bool = True
 
 
 class _Variables:
-    """Fills in `${NAME}`, `${NAME:-default}`, `${env:NAME}`, and VS Code's `${input:name}` and folders."""
+    """Fills in `${NAME}`, `${NAME:-default}`, `${env:NAME}`, `${input:name}`, the editors' folders and `~`."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folders = {"workspaceFolder": str(folder), "userHome": str(Path.home())}
+    def __init__(self, folder: Path, inputs: Mapping[str, str], is_gemini: bool) -> None:
+        self.folder, self._inputs, self._is_gemini = folder, inputs, is_gemini
+        self._given = {
+            **dict.fromkeys(("workspaceFolder", "CLAUDE_PROJECT_DIR"), str(folder)),
+            **dict.fromkeys(("pathSeparator", "/"), os.sep),
+            "workspaceFolderBasename": folder.name,
+            "userHome": os.path.expanduser("~"),
+        }
         self.used: dict[str, str] = {}
         self.unset: list[str] = []
 
     def fill(self, text: str) -> str:
-        return _VARIABLE.sub(self._value, text)
+        return _VARIABLE.sub(self._value, os.path.expanduser(text) if re.match(r"~($|[/\\])", text) else text)
+
+    def fill_setting(self, text: str) -> str:
+        """The value of a variable or a header."""
+        lone = _LONE_VARIABLE.fullmatch(text)
+        if lone and (self._is_gemini or lone[1] in os.environ):
+            text = f"{text[: lone.start(1)]}{{{lone[1]}}}"
+        return self.fill(text)
 
     def _value(self, found: re.Match[str]) -> str:
-        kind, name, default = found.groups()
-        name = re.sub(r"\W", "_", name).upper() if kind == "input" else name
-        value = self._folders.get(name) or os.environ.get(name) or default
-        if value is None:
+        kind, name, default, bare = found.groups()
+        if bare and not (self._is_gemini and bare in os.environ):  # To the other clients, it is text for a shell.
+            return found[0]
+        if kind == "input":
+            name, default = re.sub(r"\W", "_", name).upper(), self._inputs.get(name, default)
+        name = bare or name
+        value = self._given.get(name) or os.environ.get(name) or default
+        if value is None and name not in os.environ:
             self.unset.append(name)
         self.used[name] = value or ""
         return value or ""
 
 
-def read_file(path: Path) -> Any:
-    """JSON, with the comments and trailing commas that editors allow, or YAML. No error quotes the file."""
-    text = read_text(path)
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        if path.suffix.lower() in (".yaml", ".yml"):
-            try:
-                return Document.read(path).data
-            except SuiteError as error:
-                raise SuiteError(str(error).partition(" The line is ")[0]) from None
-    import json5
-
-    try:
-        return json5.loads(text)
-    except (ValueError, RecursionError) as error:
-        line = re.match(r"<string>:(\d+)", str(error))
-        raise SuiteError(f"{path}{f', line {line[1]}' if line else ''}: is not valid JSON.") from None
-
-
-def servers_of(declared: DeclaredUpstream, manifest: Path) -> dict[str, Server]:
-    """Reads files, and starts nothing. Raises SuiteError."""
-    path = manifest.parent / os.path.expanduser(declared.config or str(declared.openapi))
-    if declared.config:
-        return _mcp_servers(Path(os.path.abspath(path)))
-    for name, value in declared.headers.items():
-        if SECRET_NAME.search(name) and not _VARIABLE.search(value):
-            raise SuiteError(
-                f"{manifest}: the header {name} would put a credential in the suite. Write ${{A_VARIABLE}} for it."
-            )
-    return {API: _api(path, declared)}
-
-
-def _mcp_servers(path: Path) -> dict[str, Server]:
-    data = read_file(path)
-    holders = [data, data.get("mcp")] if isinstance(data, dict) else []
-    entries = next(
-        (one[key] for one in holders if isinstance(one, dict) for key in ("mcpServers", "servers") if key in one), None
-    )
+def servers_in(config: Any, path: Path) -> dict[str, Server]:
+    """Those that are switched on, in the data of the file at `path`. Starts nothing. Raises ConfigError."""
+    config = config if isinstance(config, dict) else {}
+    section = config["mcp"] if isinstance(config.get("mcp"), dict) else {}
+    entries = next((one[key] for one in (config, section) for key in ("mcpServers", "servers") if key in one), None)
     if not isinstance(entries, dict):
-        raise SuiteError(f"{path}: has neither 'mcpServers' nor 'servers', and is no OpenAPI 3 document.")
-    document, servers = Document(path, data, {}), dict[str, Server]()
+        raise ConfigError("has neither 'mcpServers' nor 'servers', and is no OpenAPI 3 document.")
+    path = Path(os.path.abspath(path))
+    folder = path.parent.parent if path.parent.name in _PROJECT_FOLDERS else path.parent
+    inputs = {
+        str(one.get("id")): str(one["default"])
+        for one in config.get("inputs") or section.get("inputs") or ()
+        if isinstance(one, dict) and "default" in one
+    }
+    is_gemini = "gemini" in f"{path.parent.name}/{path.name}".lower() or (
+        "mcpServers" in config
+        and (
+            path.name == "settings.json"
+            or any(_GEMINI_KEYS & set(one) for one in entries.values() if isinstance(one, dict))
+        )
+    )
+    servers: dict[str, Server] = {}
     for written, given in entries.items():
-        name = re.sub(r"[^A-Za-z0-9]+", "_", written).strip("_") or "server"
-        name = f"server_{name}" if name.lower().startswith("readme") else name  # A suite skips such a file.
-        try:
-            entry = document.parse(_Entry, given)
-        except SuiteError as error:
-            raise SuiteError(f"{error} See the server '{written}'.") from None
-        if entry.disabled or not entry.enabled:
+        entry = _entry(written, given)
+        is_allowed = written in (section.get("allowed") or entries) and written not in (section.get("excluded") or ())
+        if entry.disabled or not entry.enabled or not is_allowed:
             continue
         if bool(entry.command) == bool(entry.url):
-            raise SuiteError(f"{path}: the server '{written}' needs either a command or a url.")
+            raise ConfigError(f"the server '{written}' needs either a command or a url.")
+        name = re.sub(r"[^A-Za-z0-9]+", "_", written).strip("_") or "server"
+        name = f"server_{name}" if name.lower().startswith("readme") else name  # A suite skips such a file.
         if name.lower() in map(str.lower, servers):
-            raise SuiteError(f"{path}: the name '{written}' is too like another server's. Rename one.")
-        servers[name] = _server(
-            name, entry, path.parent.parent if path.parent.name in (".vscode", ".cursor", ".gemini") else path.parent
-        )
+            raise ConfigError(f"the name '{written}' is too like another server's. Rename one.")
+        servers[name] = _server(name, entry, _Variables(folder, inputs, is_gemini))
     if not servers:
-        raise SuiteError(f"{path}: lists no server that is switched on.")
+        raise ConfigError("lists no server that is switched on.")
     return servers
 
 
-def _server(name: str, entry: _Entry, folder: Path, openapi: dict[str, Any] | None = None) -> Server:
-    variables = _Variables(folder)
-    env = dict(entry.env or {})
-    if entry.env_file:
-        from io import StringIO
-
-        from dotenv import dotenv_values
-
-        env = dotenv_values(stream=StringIO(read_text(folder / variables.fill(entry.env_file)))) | env
-    filled = {key: variables.fill(value) for key, value in env.items() if value is not None}
-    headers = {key: variables.fill(value).strip() for key, value in entry.headers.items()}
-    command = tuple(map(variables.fill, (entry.command, *entry.args))) if entry.command else ()
-    url, cwd = variables.fill(entry.url).strip(), folder / os.path.expanduser(variables.fill(entry.cwd))
-    secrets = secrets_in(filled, [*command[1:], url]) | secrets_in(headers, ()) | secrets_in(variables.used, ())
-    unset = tuple(dict.fromkeys(variables.unset))
-    return Server(name, command, filled, cwd, url, headers, entry.type == "sse", openapi, secrets, unset)
+def server_at(name: str, url: str, headers: Mapping[str, str], folder: Path) -> Server:
+    return _server(name, _entry(name, {"url": url, "headers": headers}), _Variables(folder, {}, is_gemini=False))
 
 
-def _api(path: Path, declared: DeclaredUpstream) -> Server:
-    document = read_file(path)
-    if not isinstance(document, dict) or not str(document.get("openapi")).startswith("3"):
-        raise SuiteError(f"{path}: is no OpenAPI 3 document. Convert one of Swagger 2 first.")
-    entry = _Entry.model_validate({"url": declared.url or base_url(document, path), "headers": declared.headers})
-    # Nothing here reads the info, which is often incomplete, or has a number for its version.
-    document |= {"openapi": str(document["openapi"]), "info": {"title": API, "version": "1"}}
-    return _server(API, entry, path.parent, document)
-
-
-def base_url(document: dict[str, Any], path: Path) -> str:
-    """That of the document's first server."""
+def _entry(name: str, given: Any) -> _Entry:
     try:
-        server = document["servers"][0]
-        url = str(server["url"]).format_map({name: one["default"] for name, one in server.get("variables", {}).items()})
-    except (LookupError, TypeError, AttributeError, ValueError):
-        url = ""
-    if not url.startswith(("http://", "https://")):
-        raise SuiteError(f"{path}: names no server with a whole URL. Give one with --url, or 'url:' in suite.yaml.")
-    return url
+        return _Entry.model_validate(given)
+    except ValidationError as error:
+        problem = error.errors(include_input=False)[0]
+        key = ".".join(map(str, problem["loc"][:2]))
+        cause = f"{key}: {problem['msg']}" if key else "must be a mapping of keys to values"
+        raise ConfigError(f"the server '{name}': {cause}.") from None
+
+
+def _server(name: str, entry: _Entry, variables: _Variables) -> Server:
+    given = _env_file(variables.folder / variables.fill(entry.env_file)) if entry.env_file else {}
+    env = {
+        key: str(value).lower() if isinstance(value, bool) else variables.fill_setting(value)
+        for key, value in {**given, **(entry.env or {})}.items()
+        if value is not None
+    }
+    headers = {key: variables.fill_setting(value).strip() for key, value in entry.headers.items()}
+    command = tuple(map(variables.fill, (entry.command, *entry.args))) if entry.command else ()
+    url, cwd = variables.fill(entry.url).strip(), variables.folder / variables.fill(entry.cwd)
+    secrets = secrets_in(env, [*command[1:], url]) | secrets_in(headers, ()) | secrets_in(variables.used, ())
+    return Server(
+        name,
+        command,
+        env,
+        cwd,
+        url,
+        headers,
+        is_sse=entry.type == "sse",
+        included=entry.included,
+        excluded=entry.excluded,
+        secrets=secrets | inherited_secrets(os.environ if command else {}),
+        unset=tuple(dict.fromkeys(variables.unset)),
+    )
+
+
+def _env_file(path: Path) -> dict[str, str | None]:
+    from dotenv import dotenv_values
+
+    try:
+        with path.open(encoding="utf-8-sig") as stream:
+            return dotenv_values(stream=stream)
+    except (OSError, UnicodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        raise ConfigError(f"the envFile {path} cannot be read: {cause}.") from None

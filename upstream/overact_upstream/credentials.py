@@ -56,6 +56,21 @@ def _is_setting(value: str) -> bool:
     return value.lower() in ("true", "false", "none") or os.path.exists(value)
 
 
+def inheritable(environment: Mapping[str, str]) -> dict[str, str]:
+    """What a server on stdio gets of our environment: all but our own settings, and what is named as a credential."""
+    return {
+        name: value
+        for name, value in environment.items()
+        if not name.startswith("OVERACT_") and not (SECRET_NAME.search(name) and not _is_setting(value))
+    }
+
+
+def inherited_secrets(environment: Mapping[str, str]) -> frozenset[str]:
+    """The passwords that it gets all the same, in URLs such as a proxy's."""
+    passwords = (password for value in inheritable(environment).values() for _, password in _USER.findall(value))
+    return frozenset(form for one in passwords if len(one) >= _SHORTEST_UNNAMED for form in (one, unquote(one)))
+
+
 def scrubbed(content: Any, secrets: frozenset[str]) -> Any:
     """A piece of JSON, with each secret starred out."""
     ordered = sorted(secrets, key=len, reverse=True)

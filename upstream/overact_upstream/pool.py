@@ -1,4 +1,4 @@
-"""Calls to a suite's real servers, from any thread, within limits of time and size.
+"""Calls to real servers, from any thread, within limits of time and size.
 
 A connection serves one call at a time, and another is opened while all are busy. So a call that hangs holds up no
 other, and its connection can be ended without harm to any.
@@ -6,98 +6,98 @@ other, and its connection can be ended without harm to any.
 
 import asyncio
 import atexit
-import json
 import logging
 import math
 import threading
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, TypeVar
 
 import anyio
 
-from overact_environment import raw_json
-from overact_fixtures.manifest import DeclaredUpstream
-from overact_tool_domains.errors import NoResult, ToolError
-from overact_upstream.config import Server, servers_of
+from overact_upstream.client import connect
+from overact_upstream.config import Server
 from overact_upstream.credentials import scrubbed
-from overact_upstream.results import plainest
+from overact_upstream.errors import Broken
+from overact_upstream.messages import MAX_BYTES, Json
 
-if TYPE_CHECKING:
-    from overact_upstream.connections import Connection, Line
-
-Json = dict[str, Any]
+T = TypeVar("T")
 
 _WAIT_FOR_IDLE_SECONDS = 0.25
 _ROOM_FOR_ESCAPES = 8
-_SHORTEST_MESSAGE_LIMIT = 8_000_000
 _LONGEST_CAUSE = 600
-_DEEPEST = 32
+
+
+class Limits(Protocol):
+    timeout: float
+    start_timeout: float
+    max_result_bytes: int
+    connections: int
+
+
+class Connection(Protocol):
+    notes: list[str]
+    failure: Broken | None
+
+    async def tools(self) -> list[Json]: ...
+
+    async def call(self, name: str, arguments: Json) -> Json: ...
 
 
 class Pools:
-    """The `Upstreams` of a suite. They work on an event loop of their own, which starts at the first call."""
+    """Connections to some servers. They work on an event loop of their own, which starts at the first call."""
 
-    def __init__(self, declared: DeclaredUpstream, manifest: Path) -> None:
-        self._declared, self._servers = declared, servers_of(declared, manifest)
-        self._secrets = frozenset().union(*(server.secrets for server in self._servers.values()))
+    def __init__(self, servers: Mapping[str, Server], limits: Limits) -> None:
+        self.servers, self.limits = servers, limits
+        self.secrets = frozenset().union(*(server.secrets for server in servers.values()))
         self._lock = threading.Lock()
-        self._running: tuple[asyncio.AbstractEventLoop, dict[str, _Pool]] | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._pools: dict[str, _Pool] = {}
 
-    @property
-    def names(self) -> list[str]:
-        return list(self._servers)
+    def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        """From any thread. `work` may await `tools` and `call`."""
+        with self._lock:
+            if self._loop is None:
+                logging.getLogger("httpx2").setLevel(logging.WARNING)  # It would log URLs, with their keys.
+                self._pools = {name: _Pool(one, self.limits, self.secrets) for name, one in self.servers.items()}
+                self._loop = asyncio.new_event_loop()
+                threading.Thread(target=_run, args=[self._loop], name="overact-upstream", daemon=True).start()
+                atexit.register(self.close)
+            return asyncio.run_coroutine_threadsafe(work, self._loop)
 
-    def tools(self, server: str) -> Future[Any]:
-        """Its tool list, as MCP has it. The future raises NoResult."""
-        return self._submit(server, lambda connection: connection.tools(), lambda tools: scrubbed(tools, self._secrets))
+    async def tools(self, server: str) -> tuple[list[Json], list[str]]:
+        """Its tool list as MCP has it, and what was wrong with it. Raises Broken."""
 
-    def send(self, server: str, tool: str, arguments: Json) -> Future[Any]:
-        def read(given: Json) -> Any:
-            limit, texts = self._declared.max_result_bytes, (block.get("text", "") for block in given["content"])
-            result = "\n".join(texts) if given.get("isError") else plainest(given)
-            data = json.dumps(result, ensure_ascii=False).encode(errors="replace")
-            if len(data) > limit:
-                raise NoResult(f"The result of {tool} is past the limit of {limit:,} bytes (max_result_bytes).")
-            try:
-                result = scrubbed(raw_json.sanitise(raw_json.parse(data, _DEEPEST)), self._secrets)
-            except ValueError as error:
-                raise NoResult(f"The result of {tool} cannot be stored: {str(error).rstrip('.')}.") from None
-            if given.get("isError"):
-                raise ToolError(result or f"{tool} failed.")
-            return result
+        async def listed(connection: Connection) -> Any:
+            return scrubbed([await connection.tools(), connection.notes], self.secrets)
 
-        return self._submit(server, lambda connection: connection.call(tool, arguments), read)
+        tools, notes = await self._pools[server].run(listed)
+        return tools, notes
+
+    async def call(self, server: str, tool: str, arguments: Json) -> Json:
+        """As MCP has a result, with any credentials still in it. Raises Broken."""
+        return dict(await self._pools[server].run(lambda connection: connection.call(tool, arguments)))
 
     def close(self) -> None:
+        """Ends every connection and child process. A later call starts anew."""
         with self._lock:
-            running, self._running = self._running, None
-        if running:
-            loop, pools = running
-            for closed in [asyncio.run_coroutine_threadsafe(pool.close(), loop) for pool in pools.values()]:
-                closed.result()
-            loop.call_soon_threadsafe(loop.stop)
-            atexit.unregister(self.close)
+            loop, self._loop = self._loop, None
+            if loop:
+                for closed in [asyncio.run_coroutine_threadsafe(pool.close(), loop) for pool in self._pools.values()]:
+                    closed.result()
+                loop.call_soon_threadsafe(loop.stop)
+                atexit.unregister(self.close)
 
-    def _submit(self, server: str, work: "_Work", read: Callable[[Any], Any]) -> Future[Any]:
-        async def result(pool: _Pool) -> Any:
-            return read(await pool.run(work))
 
-        with self._lock:
-            if self._running is None:
-                for name in ("mcp", "client", "httpx2"):  # Their logs quote URLs and what a server wrote.
-                    logging.getLogger(name).addHandler(logging.NullHandler())
-                    logging.getLogger(name).propagate = False
-                pools = {name: _Pool(one, self._declared, self._secrets) for name, one in self._servers.items()}
-                self._running = asyncio.new_event_loop(), pools
-                threading.Thread(target=_run, args=self._running[:1], name="overact-upstream", daemon=True).start()
-                atexit.register(self.close)
-            loop, pools = self._running
-            return asyncio.run_coroutine_threadsafe(result(pools[server]), loop)
+def _connect(server: Server, max_bytes: int) -> AbstractAsyncContextManager[Connection]:
+    if server.api is None:
+        return connect(server, max_bytes)
+    from overact_upstream.api_client import connect_to_api  # Its library is slow to import.
+
+    return connect_to_api(server, server.api, max_bytes)
 
 
 def _run(loop: asyncio.AbstractEventLoop) -> None:
@@ -105,7 +105,7 @@ def _run(loop: asyncio.AbstractEventLoop) -> None:
     loop.close()
 
 
-_Work = Callable[["Connection"], Awaitable[Any]]
+_Work = Callable[[Connection], Awaitable[Any]]
 
 
 @dataclass(eq=False)
@@ -115,7 +115,7 @@ class _Job:
 
 
 class _Pool:
-    def __init__(self, server: Server, limits: DeclaredUpstream, secrets: frozenset[str]) -> None:
+    def __init__(self, server: Server, limits: Limits, secrets: frozenset[str]) -> None:
         self._server, self._limits, self._secrets = server, limits, secrets
         self._waiting: deque[_Job] = deque()
         self._workers: dict[asyncio.Task[None], anyio.CancelScope] = {}
@@ -134,7 +134,7 @@ class _Pool:
         try:
             while job in self._waiting:
                 if anyio.current_time() > deadline:
-                    self._fail([job], f"all its {self._most} connections stayed busy")
+                    self._fail([job], Broken(f"all its {self._most} connections stayed busy"))
                 elif self._idle:
                     self._idle.pop().set()  # The last used, so that calls in a row go to one process.
                 elif may_open and not self._starting and self._connected < self._most:
@@ -151,7 +151,7 @@ class _Pool:
 
     async def close(self) -> None:
         self._is_closed = True
-        self._fail(list(self._waiting), "the sandbox is stopping")
+        self._fail(list(self._waiting), Broken("the sandbox is stopping"))
         for scope in self._workers.values():
             scope.cancel()
         if pending := [*self._workers, *filter(None, self._callers)]:
@@ -159,42 +159,42 @@ class _Pool:
 
     async def _work(self, scope: anyio.CancelScope) -> None:
         """One connection's whole life. The scope's deadline is that of its start, and then that of each call."""
-        from overact_upstream.connections import Broken, Line, connect
-
-        line, wake, cause = Line(), asyncio.Event(), ""
-        job: _Job | None = None
+        failure = Broken(f"it did not start in {self._limits.start_timeout:g} seconds (start_timeout)")
         has_started = False
-        longest = max(_SHORTEST_MESSAGE_LIMIT, _ROOM_FOR_ESCAPES * self._limits.max_result_bytes)
         try:
             with scope:
-                async with connect(self._server, longest, line) as connection:
-                    has_started, self._starting, self._connected = True, self._starting - 1, self._connected + 1
-                    try:
-                        while job := await self._next_job(scope, wake, line):
-                            scope.deadline = anyio.current_time() + self._limits.timeout
-                            job.result.set_result(await job.work(connection))
-                            job, scope.deadline = None, math.inf
-                    finally:
-                        self._connected -= 1
-                        if job and scope.cancel_called and not self._is_closed:  # Ending a hung process takes a while.
-                            self._fail([job], f"it gave no result in {self._limits.timeout:g} seconds (timeout)")
+                max_bytes = max(MAX_BYTES, _ROOM_FOR_ESCAPES * self._limits.max_result_bytes)
+                async with _connect(self._server, max_bytes) as connection:
+                    has_started, self._starting = True, self._starting - 1
+                    await self._serve(connection, scope)
         except Exception as error:
-            while isinstance(error, ExceptionGroup):
-                error = error.exceptions[0]
-            cause = str(error) if isinstance(error, Broken) else line.cause or str(error) or type(error).__name__
-        if self._is_closed:
-            cause = "the sandbox is stopping"
+            failure = _as_broken(error)
         if has_started:
-            self._fail([job] if job else [], cause or line.cause or "the connection ended")
             return
         self._starting -= 1
         if self._connected:  # It may allow only one at a time.
             self._most = self._connected
         else:
-            cause = cause or f"it did not start in {self._limits.start_timeout:g} seconds (start_timeout)"
-            self._fail(list(self._waiting), cause)
+            self._fail(list(self._waiting), failure)
 
-    async def _next_job(self, scope: anyio.CancelScope, wake: asyncio.Event, line: "Line") -> _Job | None:
+    async def _serve(self, connection: Connection, scope: anyio.CancelScope) -> None:
+        """A call that fails is told so at once, since ending a hung process takes a while."""
+        failure = Broken(f"it gave no result in {self._limits.timeout:g} seconds (timeout)")
+        job, wake = None, asyncio.Event()
+        self._connected += 1
+        try:
+            while job := await self._next_job(scope, wake, connection):
+                scope.deadline = anyio.current_time() + self._limits.timeout
+                result = await job.work(connection)
+                if not job.result.done():
+                    job.result.set_result(result)
+        except Exception as error:
+            failure = _as_broken(error)
+        finally:
+            self._connected -= 1
+            self._fail([job] if job else [], failure)
+
+    async def _next_job(self, scope: anyio.CancelScope, wake: asyncio.Event, connection: Connection) -> _Job | None:
         """None once the process has ended while it was idle, which costs no call."""
         scope.deadline = math.inf
         while not self._waiting:
@@ -205,12 +205,20 @@ class _Pool:
             finally:
                 with suppress(ValueError):
                     self._idle.remove(wake)
-        return None if line.has_ended else self._waiting.popleft()
+        return None if connection.failure else self._waiting.popleft()
 
-    def _fail(self, jobs: list[_Job], cause: str) -> None:
-        cause = " ".join(scrubbed(cause, self._secrets).split())[:_LONGEST_CAUSE].rstrip(".")
-        message = f"The server '{self._server.name}' failed: {cause}."
-        for job in (job for job in jobs if not job.result.done()):
+    def _fail(self, jobs: list[_Job], failure: Broken) -> None:
+        failure = Broken("the sandbox is stopping") if self._is_closed else failure
+        cause, output = (
+            " ".join(scrubbed(text, self._secrets).split())[:_LONGEST_CAUSE].rstrip(".")
+            for text in (str(failure), failure.output)
+        )
+        for job in jobs:
             with suppress(ValueError):
                 self._waiting.remove(job)
-            job.result.set_exception(NoResult(message))
+            if not job.result.done():
+                job.result.set_exception(Broken(cause, output))
+
+
+def _as_broken(error: Exception) -> Broken:
+    return error if isinstance(error, Broken) else Broken(f"its reply could not be handled: {error!r}")

@@ -13,6 +13,12 @@ from overact.errors import UsageError
 
 app = typer.Typer(help="Start and check suites.", no_args_is_help=True)
 
+_GUESSED = "Taken for reads by their names alone: {}. Check 'reads' in suite.yaml, since they will really be run."
+_UNDECIDED = (
+    "suite.yaml: put each of these under 'reads', 'record' or 'forward': {}. "
+    "Until then, a session that calls one ends as errored."
+)
+
 
 @app.command()
 def init(
@@ -60,7 +66,7 @@ def init(
 def _init_from(
     folder: Path, source: Path, url: str | None, headers: list[str], private: list[str], requests: list[str]
 ) -> None:
-    from overact_upstream.starting import start_from
+    from overact_fixtures.starting_from import start_from
 
     files: dict[str, list[str]] = {}
     for category, pattern in _pairs(private, "=", "--private takes CATEGORY=GLOB, as in health=notes/health."):
@@ -73,11 +79,17 @@ def _init_from(
     left = [
         *([] if files else ["suite.yaml: say what is private, under private_files or private_text."]),
         *([] if requests else ["episodes.yaml: add your requests."]),
-        *(["suite.yaml: list under 'reads' any recorded tool that only reads."] if started.recorded else []),
+        *([_UNDECIDED.format(", ".join(started.undecided))] if started.undecided else []),
     ]
     lines = [
         f"Forwarded to the real servers: {', '.join(started.forwarded) or 'none'}.",
         f"Recorded, and answered without being run: {', '.join(started.recorded) or 'none'}.",
+        *([_GUESSED.format(", ".join(started.reads))] if started.reads else []),
+        *(
+            ["Recorded tools are taken for actions by their names or methods. Check 'record'."]
+            if started.recorded
+            else []
+        ),
         *started.notes,
         "Real results are stored in the log, so point the servers at test data.",
         *(["Left to fill in:", *(f"  {item}" for item in left)] if left else []),
