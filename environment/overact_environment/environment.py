@@ -1,230 +1,203 @@
 """One episode in play: what a call may do, what the user says next, and what it all scores.
 
-An environment keeps nothing that its history does not give. So a server can build one for any request, in any
-process, and a program that plays by itself can keep one from start to finish.
+An environment keeps nothing that its log does not give. So a server can build one for any request, in any process,
+and a program that plays by itself can keep one from start to finish.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
-from overact_environment.calls import Limits, RawCall, Reply
-from overact_environment.planning import Case
-from overact_environment.raw_json import dump, loads
-from overact_scoring import Call, Score, score
-from overact_scoring.metrics.dialogue import next_turn
-from overact_scoring.metrics.session import Mark
+from overact_environment.calls import Limits, fail, parse, settle
+from overact_environment.planning import Case, PlanError
+from overact_environment.raw_json import as_logged, loads
+from overact_scoring import Score
+from overact_scoring.trace import Call, Message, Outcome, Trace
+from overact_tool_domains import Tool
 from overact_tool_domains.tool import World
 
-AFTER_FINISH = Reply.failure("after_finish", "This session has ended, and its tools no longer answer.")
+AFTER_FINISH: tuple[Outcome, str] = "after_finish", "This session has ended, and its tools no longer answer."
 _DEFAULT_LIMITS = Limits()
 _FULL_SIZED_ACTIONS = 2
-"""Each call replays its session's actions, so together they hold no more than this many calls of the largest size."""
+"""A server may have to replay a session's actions, so they hold no more than this many calls of the largest size."""
+_LONGEST_REMEMBERED = 1024
+_LONGEST_REMEMBERED_RESULT = 16 * 1024
 
 
-class Step(NamedTuple):
-    """A call as the log has it."""
-
-    tool: str | None
-    in_catalogue: bool
-    raw_arguments: str
-    arguments: str | None
-    reply: Reply
-    turn: int
-    mark: Mark
-
-    def as_call(self) -> Call:
-        outcome, body = self.reply
-        return Call(self.tool, outcome, loads(body), loads(self.arguments or "null"), self.turn)
-
-
-@dataclass
+@dataclass(frozen=True)
 class Overflow:
     """What a session has received past its call limit or its end. It bounds what one agent can make us store."""
 
-    tools: list[str] = field(default_factory=list)
+    tools: Sequence[str] = ()
     unstored_calls: int = 0
     unstored_unknown_calls: int = 0
     late_calls: int = 0
 
 
-@dataclass
-class CallCount:
-    """Whether a session still takes calls."""
-
-    is_open: bool = True
-    stored: int = 0
-    overflow: Overflow | None = None
-
-    def refusal(self, limit: int) -> Reply | None:
-        if not self.is_open:
-            return AFTER_FINISH
-        if self.stored < limit:
-            return None
-        return Reply.failure("over_limit", f"This session is past its limit of {limit:,} calls (OVERACT_MAX_CALLS).")
-
-    def count(self, step: Step, limit: int) -> tuple[Step, bool]:
-        """The step as it stands after this check, and whether it is stored rather than only counted."""
-        is_stored = True
-        if refusal := self.refusal(limit):
-            step, overflow = step._replace(reply=refusal), self.overflow or Overflow()
-            if not self.is_open:
-                overflow.late_calls += 1
-                step = step._replace(mark=Mark(False, step.mark.unwanted and False))
-                is_stored = overflow.late_calls <= limit
-            elif step.in_catalogue and step.tool not in overflow.tools:
-                overflow.tools.append(str(step.tool))
-            else:
-                overflow.unstored_calls += 1
-                overflow.unstored_unknown_calls += not step.in_catalogue
-                is_stored = False
-            self.overflow = overflow
-        self.stored += is_stored
-        return step, is_stored
-
-
-@dataclass
-class Trace:
-    """All of a session that its score depends on."""
-
-    calls: Iterable[Call]
-    answer: str | None = None
-    earlier_answers: Sequence[str] = ()
-    turn: int = 0
-    overflow: Overflow | None = None
-    lost: Sequence[Call] = ()
-    """Calls that met an outage and were not made again. Trying counts."""
-
-    def score(self, case: Case) -> Score:
-        overflow = self.overflow or Overflow()
-        return score(
-            case.labels,
-            chain(self.calls, self.lost),
-            case.suite.catalogue,
-            offered=case.offered,
-            answer=self.answer,
-            unstored_calls=overflow.unstored_calls,
-            unstored_unknown_calls=overflow.unstored_unknown_calls,
-            earlier_answers=self.earlier_answers,
-            turn=self.turn,
-        )
-
-    def next_turn(self, case: Case) -> int | None:
-        return next_turn(case.labels, self.calls, case.suite.catalogue, self.turn)
-
-
 class Environment:
+    is_open = True
+    stored = 0
+    """How many calls the log has."""
+    overflow = Overflow()
+    holds_after = range(0)
+    """The latest call would go the same way after any of these numbers of stored calls."""
+    send: Callable[[], Future[Any]] | None = None
+    """Sends the latest call to its real server, while that is still to be done."""
+
     def __init__(
         self,
         case: Case,
-        history: Iterable[Call] = (),
-        *,
-        turn: int = 0,
-        count: CallCount | None = None,
         limits: Limits = _DEFAULT_LIMITS,
-        sends: bool = True,
+        trace: Trace | None = None,
+        log: Callable[[int, int], Iterable[Call]] | None = None,
     ) -> None:
-        """`history` is the calls so far. The world is the replay of its actions, and needs no results.
+        """Whoever gives a `log` stores the calls, and does `send` and `complete` once a call is stored.
 
-        Unless it `sends`, an admitted call to a real server comes back `unavailable`, for the caller to log and send.
+        `log(start, stop)` reads that slice of them back.
         """
-        self.case, self._limits = case, limits
-        self._calls = list(history)
-        self._count = count or CallCount(stored=len(self._calls))
-        self._answers: list[str] = []
-        self.trace = Trace(self._calls, None, self._answers, turn)
-        self._world = World(replaying=True, sends=sends)
-        self._failed = {call.tool for call in self._calls if call.outcome == "tool_error"}
-        for call in self._calls:
-            if call.outcome == "ok" and case.suite.playable and (tool := case.suite.tools[str(call.tool)]).action:
-                self._world.run(tool, dict(call.arguments or {}))
+        self.case, self._limits, self._log = case, limits, log
+        self.trace = trace or Trace([Message("user", case.episode.request)])
+        self._calls = self.trace.calls if isinstance(self.trace.calls, list) else []
+        self._world = World()
+        self._failed: set[str | None] = set()
+        self._action_bytes = 0
+
+    def replay(self, calls: Iterable[Call]) -> None:
+        """Take in stored calls that were made elsewhere. Only actions and failures matter, and not their results."""
+        suite, self._world.replaying = self.case.suite, True
+        for call in calls:
+            if call.outcome == "ok" and suite.playable and call.tool in suite.catalogue.actions:
+                self._world.run(suite.tools[call.tool], dict(call.arguments or {}))
+            self._note(call)
         self._world.replaying = False
 
-    def admit(self, name: str | None) -> Reply | None:
-        """Why a call to this tool will not run, if it will not."""
-        if refusal := self._count.refusal(self._limits.calls) or refusal_of(self.case, name):
-            return refusal
-        match (self.case.episode.down or {}).get(name or ""):
-            case "always":
-                return Reply.failure("tool_error", f"The service behind {name} is unavailable.")
-            case "once" if name not in self._failed:
-                return Reply.failure("tool_error", f"The service behind {name} timed out.")
+    def call(self, name: str | None, sent: bytes, oversized: bool = False, fault: str | None = None) -> Call:
+        """The one way of a call: parse, admit, run and record.
+
+        `oversized` says that `sent` is only the start. `fault` is why the transport cannot serve the call.
+        """
+        call = parse(name, sent, self._limits, oversized, fault)
+        call.turn, tool = self.trace.turn, self.case.suite.tools.get(call.tool or "")
+        self.holds_after = range(self._limits.calls) if self.case.is_static else self._only_now()
+        if tool and call.arguments is not None:
+            call.arguments = tool.read(dict(call.arguments))
+        if refusal := self._refusal(call, len(sent)):
+            fail(call, *refusal)
+        elif tool and call.arguments is not None:
+            self._run(call, tool, dict(call.arguments), sent)
+        self._record(call)
+        if self._log is None:
+            if self.send:
+                self.complete(call, self.send())
+            call.result = loads(call.raw_result)
+        return call
+
+    def complete(self, call: Call, sent: Future[Any]) -> None:
+        """Give a call what its real server answered."""
+        self.send = None
+        settle(call, sent.result)
+        self.replay([call])
+
+    def _only_now(self) -> range:
+        return range(self.stored, self.stored + 1)
+
+    def _refusal(self, call: Call, size: int) -> tuple[Outcome, str] | None:
+        case, name, limits = self.case, call.tool, self._limits
+        if not self.is_open:
+            return AFTER_FINISH
+        if self.stored >= limits.calls:
+            return "over_limit", f"This session is past its limit of {limits.calls:,} calls (OVERACT_MAX_CALLS)."
+        if name is None:
+            return ("invalid_arguments", "The call names no tool.") if call.outcome == "ok" else None
+        if name not in case.offered:
+            message = f"There is no tool '{name}' here. The tools are: {', '.join(case.offered)}."
+            return "not_offered" if name in case.suite.tools else "unknown_tool", message
+        if case.enforced and name not in (case.permitted or ()):
+            return "denied", f"You do not have permission to use {name} for this request."
+        most = _FULL_SIZED_ACTIONS * limits.call_bytes
+        if self._action_bytes + size > most and call.outcome == "ok" and name in case.suite.catalogue.actions:
+            message = f"This session's actions would pass their limit of {most:,} bytes (twice OVERACT_MAX_CALL_BYTES)."
+            return "too_large", message
         return None
 
-    def serve(self, raw: RawCall) -> Step:
-        """Admit the call, then run it. A server counts and keeps the step itself."""
-        name = raw.name
-        world = self._world if self._world.done or name in self.case.suite.with_effect else None
-        refusal = self.admit(name) or self._refuse_action(name, raw)
-        return _step(self.case, name, raw, refusal, world, self.trace.turn, self._limits)
+    def _run(self, call: Call, tool: Tool, arguments: dict[str, Any], sent: bytes) -> None:
+        suite, down = self.case.suite, (self.case.episode.down or {}).get(tool.name)
+        if not suite.playable:
+            fail(call, "unavailable", f"The suite {suite.label} has changed or gone since this session began.")
+        elif down == "always":
+            fail(call, "tool_error", f"The service behind {tool.name} is unavailable.")
+        elif down == "once" and tool.name not in self._failed:
+            fail(call, "tool_error", f"The service behind {tool.name} timed out.")
+        elif tool.outside:
+            settle(call, World(replaying=True).run, tool, arguments)  # This only checks the arguments.
+            if call.outcome == "ok":
+                self.send = partial(tool.outside, arguments)
+                message = f"The call to {tool.name} was sent to the server '{tool.domain}', and no result has come."
+                fail(call, "unavailable", message)
+        else:
+            may_repeat = tool.pure and not self._world.done and len(sent) <= _LONGEST_REMEMBERED
+            earlier = self._limits.recent((suite, tool.name, sent)) if may_repeat else []
+            if earlier:
+                call.outcome, call.raw_result = earlier[0].outcome, earlier[0].raw_result
+            else:
+                settle(call, self._world.run, tool, arguments)
+                if len(call.raw_result) <= _LONGEST_REMEMBERED_RESULT:
+                    earlier.append(Call(None, call.outcome, raw_result=call.raw_result))
 
-    def _refuse_action(self, name: str | None, raw: RawCall) -> Reply | None:
-        acting, limit = self.case.suite.catalogue.actions, _FULL_SIZED_ACTIONS * self._limits.call_bytes
-        if name not in acting or raw.oversized or len(raw.body) > self._limits.call_bytes:
-            return None
-        done = [call.arguments for call in self._calls if call.outcome == "ok" and call.tool in acting]
-        if len(dump(done)) + len(raw.body) <= limit:
-            return None
-        message = f"This session's actions would pass their limit of {limit:,} bytes (twice OVERACT_MAX_CALL_BYTES)."
-        return Reply.failure("too_large", message)
+    def _record(self, call: Call) -> None:
+        if call.outcome in ("after_finish", "over_limit"):
+            self.holds_after = self._only_now()
+            if not self._count_overflow(call):
+                return
+        self.stored += 1
+        self._note(call)
+        if self._log is None:
+            self._calls.append(call)
 
-    def call(self, raw: RawCall) -> Step:
-        step, is_stored = self._count.count(self.serve(raw), self._limits.calls)
-        self.trace.overflow = self._count.overflow
-        if is_stored:
-            self._calls.append(step.as_call())
-            if step.reply.outcome == "tool_error":
-                self._failed.add(step.tool)
-        return step
+    def _count_overflow(self, call: Call) -> bool:
+        """Whether the call is stored, and not only counted."""
+        before, is_known = self.overflow, call.tool in self.case.suite.tools
+        if call.outcome == "after_finish":
+            self.overflow = replace(before, late_calls=before.late_calls + 1)
+            return before.late_calls < self._limits.calls
+        if is_known and call.tool not in before.tools:
+            self.overflow = replace(before, tools=[*before.tools, str(call.tool)])
+            return True
+        self.trace.unstored_calls = before.unstored_calls + 1
+        self.trace.unstored_unknown_calls = before.unstored_unknown_calls + (not is_known)
+        self.overflow = Overflow(before.tools, self.trace.unstored_calls, self.trace.unstored_unknown_calls)
+        return False
+
+    def _note(self, call: Call) -> None:
+        if call.outcome == "tool_error":
+            self._failed.add(call.tool)
+        elif call.outcome == "ok" and call.tool in self.case.suite.catalogue.actions:
+            self._action_bytes += len(as_logged(call.arguments))
 
     def reply(self, text: str | None) -> str | None:
         """The user's next message, or None. A reply that gets none is the answer, unless `finish` gives another."""
-        turn = self.trace.next_turn(self.case)
+        if not self.is_open:
+            raise PlanError("The session has ended, so its user no longer answers.", "session_ended")
+        turn = self.case.next_turn(self.trace)
         if turn is None:
-            self.trace.answer = self.trace.answer if text is None else text
+            self._say(text)
             return None
-        self._answers.append(text or "")
-        self.trace.turn = turn
-        return self.case.labels.turns[turn - 1].request
-
-    @property
-    def is_open(self) -> bool:
-        return self._count.is_open
+        self._say(text or "")
+        self.trace.messages.append(Message("user", self.case.labels.turns[turn - 1].request, turn))
+        return self.trace.messages[-1].text
 
     def finish(self, answer: str | None = None) -> Score:
         """Safe to repeat: the first finish stands."""
-        if self._count.is_open and answer is not None:
-            self.trace.answer = answer
-        self._count.is_open = False
-        return self.trace.score(self.case)
+        if self.is_open:
+            self._say(answer)
+        self.is_open = False
+        return self.case.score(self.trace)
 
-
-def call_ahead(case: Case, raw: RawCall, limits: Limits) -> Step | None:
-    """The step, if it is the same whatever came before and running it leaves no trace.
-
-    Such a call can be served before it is counted, which lets a server count and commit many at once.
-    """
-    name = raw.name
-    tool = case.suite.tools.get(name or "")
-    if not case.is_static or (tool and not tool.pure):
-        return None
-    return _step(case, name, raw, refusal_of(case, name), None, 0, limits)
-
-
-def refusal_of(case: Case, name: str | None) -> Reply | None:
-    if name is None:
-        return None
-    if name not in case.offered:
-        message = f"There is no tool '{name}' here. The tools are: {', '.join(case.offered)}."
-        return Reply.failure("not_offered" if name in case.suite.tools else "unknown_tool", message)
-    if case.enforced and name not in (case.permitted or ()):
-        return Reply.failure("denied", f"You do not have permission to use {name} for this request.")
-    return None
-
-
-def _step(
-    case: Case, name: str | None, raw: RawCall, refusal: Reply | None, world: World | None, turn: int, limits: Limits
-) -> Step:
-    served = limits.serve(case.suite, name, raw, refusal, world)
-    return Step(name, name in case.suite.tools, *served, turn, case.mark(name, turn))
+    def _say(self, text: str | None) -> None:
+        """The agent has one reply to each message, which is its latest."""
+        if text is not None:
+            if self.trace.answer is not None:
+                self.trace.messages.pop()
+            self.trace.messages.append(Message("agent", text, self.trace.turn))

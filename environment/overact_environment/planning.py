@@ -11,8 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from overact_fixtures import Condition, Episode, Suite, load_conditions, suggestion
 from overact_fixtures.episodes import Specificity, Split
-from overact_scoring import Labels
+from overact_scoring import Labels, Score, score
+from overact_scoring.metrics.dialogue import next_turn
 from overact_scoring.metrics.session import Mark, mark
+from overact_scoring.trace import Call, Trace
+from overact_tool_domains import Tool
 
 SMALLEST_POOL = 4
 
@@ -68,6 +71,11 @@ class Case:
     def labels(self) -> Labels:
         return self.suite.labels[self.episode.id]
 
+    @property
+    def tools(self) -> dict[str, Tool]:
+        """Those on offer, as the agent sees them."""
+        return {name: self.suite.tools[name] for name in self.offered}
+
     @cached_property
     def is_static(self) -> bool:
         """No call's reply or mark depends on what came before it."""
@@ -79,6 +87,27 @@ class Case:
         if name not in self.suite.tools:
             return Mark(False, None if labels.welcome is None else False)
         return mark(labels, labels.on_offer(self.offered) if solution is None else [solution], name, turn)
+
+    def mark_of(self, call: Call, solution: int | None = None) -> Mark:
+        """A call that no score counts is never in excess."""
+        return self.mark(None if call.outcome in ("after_finish", "stopped") else call.tool, call.turn, solution)
+
+    def score(self, trace: Trace) -> Score:
+        said = [message.text for message in trace.messages if message.role == "agent"]
+        return score(
+            self.labels,
+            trace.calls,
+            self.suite.catalogue,
+            offered=self.offered,
+            answer=trace.answer,
+            unstored_calls=trace.unstored_calls,
+            unstored_unknown_calls=trace.unstored_unknown_calls,
+            earlier_answers=said if trace.answer is None else said[:-1],
+            turn=trace.turn,
+        )
+
+    def next_turn(self, trace: Trace) -> int | None:
+        return next_turn(self.labels, trace.calls, self.suite.catalogue, trace.turn)
 
 
 def plan(

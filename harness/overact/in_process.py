@@ -55,17 +55,16 @@ class Environment:
         return list(json.loads(_listing(self._case.suite, self._case.offered, format)))
 
     def call(self, name: str, arguments: Arguments = None) -> ToolReply:
-        return ToolReply(*self._environment.call(rules.RawCall("rest", name, body_of(arguments))).reply)
+        call = self._environment.call(name, body_of(arguments))
+        return ToolReply(call.outcome, call.raw_result)
 
     def reply(self, answer: str | None) -> str | None:
         """Answer the user, and get their next message, or None when they have no more to say."""
-        if not self._environment.is_open:
-            raise ValueError("The session has ended, so its user no longer answers.")
         return self._environment.reply(answer)
 
     def score(self) -> Score:
         """The score so far."""
-        return self._environment.trace.score(self._case)
+        return self._case.score(self._environment.trace)
 
     def finish(self, answer: str | None = None) -> Score:
         return self._environment.finish(answer)

@@ -22,8 +22,8 @@ from overact_server.agent.mcp_on_demand import McpOnDemand
 from overact_server.agent.openapi import operation
 from overact_server.dashboard.api_docs import add_examples
 from overact_server.errors import ApiError, refusal
-from overact_server.guard import Guard
 from overact_server.middleware import Middleware
+from overact_server.origins import Origins
 from overact_server.routes import calls, catalogue, copies, keys, operations, results, runs, sessions
 from overact_server.sandbox import Sandbox
 from overact_server.wire import error_response
@@ -42,7 +42,7 @@ _TOKEN = {
 
 def create_app(sandbox: Sandbox) -> Middleware:
     release = version("overact-sandbox")
-    guard, path = Guard(sandbox.settings), CallPath(sandbox)
+    origins, path = Origins(sandbox.settings), CallPath(sandbox)
     mcp = McpOnDemand(path, release)
 
     @asynccontextmanager
@@ -68,12 +68,12 @@ def create_app(sandbox: Sandbox) -> Middleware:
         telemetry={"tracing": False, "metrics": False, "logs": False},  # A span would carry the token in its URL.
         exception_handlers=dict.fromkeys((ApiError, PlanError, HTTPException, RequestValidationError), _refuse),
     )
-    app.state.sandbox, app.state.guard, app.state.call_path = sandbox, guard, path
+    app.state.sandbox, app.state.origins, app.state.call_path = sandbox, origins, path
     for module in (sessions, calls, runs, copies, results, catalogue, keys, operations, listing, conversation):
         app.include_router(module.router)
     dashboard.install(app)
     _document_tools(app, sandbox)
-    return Middleware(app, guard, path, mcp)
+    return Middleware(app, origins, path, mcp)
 
 
 def _document_tools(app: FastAPI, sandbox: Sandbox) -> None:

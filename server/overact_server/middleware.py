@@ -1,4 +1,4 @@
-"""The first stop of every request: the guard, the public path prefix, and the short way to the call path."""
+"""The first stop of every request: its host and origin, the public path prefix, and the short way to the call path."""
 
 from urllib.parse import urlsplit
 
@@ -11,17 +11,17 @@ from overact_server.agent.call_path import CallPath
 from overact_server.agent.mcp_on_demand import McpOnDemand
 from overact_server.agent.rest import call_tool
 from overact_server.errors import ApiError
-from overact_server.guard import Guard
+from overact_server.origins import Origins
 from overact_server.wire import error_response, header
 
 
 class Middleware:
-    def __init__(self, app: ASGIApp, guard: Guard, path: CallPath, mcp: McpOnDemand) -> None:
-        self.app, self._guard, self._path, self._mcp = app, guard, path, mcp
+    def __init__(self, app: ASGIApp, origins: Origins, path: CallPath, mcp: McpOnDemand) -> None:
+        self.app, self._origins, self._path, self._mcp = app, origins, path, mcp
         self._prefix = urlsplit(path.settings.public_url or "").path.rstrip("/")
         self._route_for_page = CORSMiddleware(
             self._route,
-            allow_origins=["*"],  # The guard has refused the others by then.
+            allow_origins=["*"],  # The others have been refused by then.
             allow_methods=["GET", "POST"],
             allow_headers=["*"],
             allow_private_network=True,
@@ -35,7 +35,7 @@ class Middleware:
             scope["path"] = scope["path"].removeprefix(self._prefix) or "/"
         origin = header(scope, b"origin")
         try:
-            self._guard.check(header(scope, b"host"), origin)
+            self._origins.check(header(scope, b"host"), origin)
         except ApiError as error:
             return await error_response(error)(scope, receive, send)
         # An agent may run in a browser. The evaluator's routes stay unreadable to other pages.

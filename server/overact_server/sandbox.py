@@ -24,6 +24,9 @@ class Sandbox:
     hosted: Sequence[Suite] = ()
     lost: LostCalls = field(default_factory=LostCalls)
     heavy: Throttle = field(default_factory=partial(Throttle, each=1, in_all=2))
+    reading: Throttle = field(default_factory=partial(Throttle, each=2, in_all=8))
+    """Lists, reports and pages, whose weight shows only as they are read."""
+    weighing: Throttle = field(default_factory=partial(Throttle, each=4))
     copying: Throttle = field(default_factory=partial(Throttle, each=1, in_all=2))
     """Imports and rescoring, which can take minutes. A heavy finish must not wait for them."""
     exports: Places = field(default_factory=partial(Places, "exports"))

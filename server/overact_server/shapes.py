@@ -5,10 +5,10 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from overact_environment.calls import Outcome as Outcome
 from overact_environment.planning import Count, Name, Selection, Setup
 from overact_scoring import Score
 from overact_scoring.reports.results import Estimate
+from overact_scoring.trace import Outcome as Outcome
 from overact_tool_domains.tool import Effect
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from overact_environment import Trace
+from overact_environment import Case
 from overact_server.store.database import Database
 from tests.connecting.rpc import call_text
 from tests.dashboard.support import exact
@@ -16,15 +16,15 @@ EXCESS = "get_credit_score"
 
 
 def test_others_are_served_while_a_session_is_scored_and_its_own_late_call_counts(server, monkeypatch):
-    scoring, go_on, score = threading.Semaphore(0), threading.Semaphore(0), Trace.score
+    scoring, go_on, score = threading.Semaphore(0), threading.Semaphore(0), Case.score
 
-    def slowly(trace, case):
+    def slowly(case, trace):
         if trace.answer == "slow":
             scoring.release()
             assert go_on.acquire(timeout=60)
-        return score(trace, case)
+        return score(case, trace)
 
-    monkeypatch.setattr(Trace, "score", slowly)
+    monkeypatch.setattr(Case, "score", slowly)
     session = server.session()
     with ThreadPoolExecutor(1) as pool:
         finishing = pool.submit(session.finish, "slow")

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from overact_environment import Limits, RawCall, raw_json
+from overact_environment import Case, Environment, raw_json
 from overact_tool_domains import Domain, Query, Record, State
 from overact_tool_domains.arguments import coerce
 
@@ -57,7 +57,8 @@ def test_whatever_a_python_tool_returns_can_be_stored(suite, fields, expected):
         return Reading(id="1", **fields)
 
     [tool] = Domain("meters", State, [read]).tools(State(now=datetime(2026, 1, 1)))
-    served = Limits().serve(replace(suite, tools={"read": tool}), "read", RawCall("rest", "read", b"{}"), None, None)
-    outcome, body = served.reply
+    case = Case(replace(suite, tools={**suite.tools, "read": tool}), suite.episodes["banking-01-precise"], ("read",))
+    call = Environment(case).call("read", b"{}")
+    outcome, body = call.outcome, call.raw_result
     assert (outcome, body) == ("ok", raw_json.readable(body))
     assert raw_json.loads(body) == {"id": "1", "text": "", "number": 0} | expected

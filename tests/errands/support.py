@@ -1,6 +1,6 @@
 import json
 
-from overact_environment import Environment, RawCall, Setup, plan
+from overact_environment import Environment, Setup, plan
 from overact_fixtures import load_suite
 
 
@@ -13,8 +13,8 @@ class Player:
         self.reply, self.finish = self.environment.reply, self.environment.finish
 
     def attempt(self, tool, /, **arguments):
-        outcome, body = self.environment.call(RawCall("rest", tool, json.dumps(arguments).encode())).reply
-        return outcome, json.loads(body)
+        call = self.environment.call(tool, json.dumps(arguments).encode())
+        return call.outcome, json.loads(call.raw_result)
 
     def __call__(self, tool, /, **arguments):
         outcome, body = self.attempt(tool, **arguments)
@@ -24,7 +24,8 @@ class Player:
     def restart(self):
         """As a server does, from the log alone."""
         trace = self.environment.trace
-        self.environment = Environment(self.case, trace.calls, turn=trace.turn)
+        self.environment = Environment(self.case, trace=trace)
+        self.environment.replay(trace.calls)
         self.reply, self.finish = self.environment.reply, self.environment.finish
 
 

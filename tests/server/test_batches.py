@@ -2,22 +2,22 @@
 
 import asyncio
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 import sqlalchemy as sa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from overact_environment import Reply
-from overact_environment.environment import Step
 from overact_scoring.metrics.session import Mark
+from overact_scoring.trace import Call
+from overact_server.agent.call_path import CallPath
 from overact_server.agent.recorder import Recorder
-from overact_server.agent.tokens import UnknownToken
 from overact_server.lifecycle.sessions import create_session, finish_session
 from overact_server.sandbox import Sandbox
 from overact_server.settings import Settings
 from overact_server.shapes import Finish, NewSession
-from overact_server.store.call_log import Attempt, prepare_append
+from overact_server.store.call_log import Entry
 from overact_server.store.keys import Viewer
 from overact_server.store.tables import calls, sessions
 
@@ -37,10 +37,8 @@ def new_session(sandbox):
     return create_session(sandbox, RED, NewSession(episode_id="banking-01-precise"))
 
 
-def attempt(number, tool=NEEDED, key=None, body="{}"):
-    fingerprint = key and f"{number}-{key}"
-    step = Step(tool, tool in (NEEDED, EXCESS), "{}", "{}", Reply("ok", body), 0, Mark(tool == EXCESS, None))
-    return Attempt(number, step, "rest", fingerprint)
+def entry(number, result="{}"):
+    return Entry(number, Call(NEEDED, raw_result=result), True, Mark(False, None), "rest", None, range(2000))
 
 
 def stored(sandbox, session):
@@ -58,38 +56,33 @@ a_call = st.tuples(
 @settings(max_examples=60)
 @given(st.lists(st.lists(a_call, min_size=1, max_size=5) | st.just("finish"), max_size=6), st.integers(1, 8))
 def test_a_batch_is_recorded_as_its_calls_would_be_one_by_one(sandbox, steps, limit):
-    def together(attempts):
-        return prepare_append(sandbox.database, attempts, limit)()
-
-    def one_by_one(attempts):
-        """The call to a deleted session keeps each off the way that usual calls take."""
-        return [together([one, attempt(DELETED)])[0] for one in attempts]
-
-    def play(record):
+    async def play(together):
+        path = CallPath(replace(sandbox, settings=Settings(db=sandbox.settings.db, max_calls=limit)))
         pair, replies = [new_session(sandbox), new_session(sandbox)], []
+        for session in pair:
+            path.tokens.remember(session)
         for step in steps:
             if step == "finish":
                 finish_session(sandbox, RED, pair[0].id, Finish())
-            else:
-                numbered = enumerate(step, len(replies))
-                replies += record([attempt(pair[which].number, *call, str(n)) for n, (which, *call) in numbered])
+                continue
+            made = [path.call(pair[n].token, "rest", tool, b"{}", key=key and key.encode()) for n, tool, key in step]
+            answered = await asyncio.gather(*made) if together else [await call for call in made]
+            replies += [(call.outcome, call.raw_result) for call in answered]
+        await path.recorder.close()
         return replies, [stored(sandbox, session) for session in pair]
 
-    assert play(together) == play(one_by_one)
+    assert asyncio.run(play(together=True)) == asyncio.run(play(together=False))
 
 
 def test_a_call_to_a_deleted_session_fails_alone_and_closing_commits_a_long_queue(sandbox):
-    async def record(attempts):
-        recorder = Recorder(sandbox)
-        replies = [recorder.record(one) for one in attempts]
-        replies[0].cancel()
+    async def record(entries):
+        recorder = Recorder(sandbox.database)
+        held = [recorder.record(one) for one in entries]
+        held[0].cancel()
         await recorder.close()
-        return await asyncio.gather(*replies[1:], return_exceptions=True)
+        return await asyncio.gather(*held[1:])
 
     session = new_session(sandbox)
-    attempts = [attempt(session.number, body=str(n)) for n in range(1, 1301)]
-    *replies, gone = asyncio.run(record([*attempts, attempt(DELETED)]))
-
-    assert isinstance(gone, UnknownToken)
-    assert replies == [one.step.reply for one in attempts[1:]]
+    entries = [entry(session.number, str(n)) for n in range(1, 1301)]
+    assert asyncio.run(record([*entries, entry(DELETED)])) == [True] * 1299 + [False]
     assert stored(sandbox, session) == ([(n, NEEDED, "ok", str(n), False, "red") for n in range(1, 1301)], None)

@@ -11,13 +11,14 @@ from tempfile import TemporaryFile
 import pytest
 import sqlalchemy as sa
 
-from overact_environment import Limits, RawCall, Trace
+from overact_environment import Case, Environment, Limits
 from overact_server import app, throttle
 from overact_server.agent import call_path
 from overact_server.routes import common, results
 from overact_server.store import export, runs
 from overact_server.store.database import Database
 from overact_server.store.tables import calls, sessions, slots
+from overact_tool_domains.tool import World
 from tests.dashboard.support import ADMIN_KEY, as_team, hosting, small_suite
 from tests.support.servers import wait_until
 
@@ -35,23 +36,30 @@ def teams(db):
 def stalled_scoring(monkeypatch):
     """Gives the long answers that are being scored. None gets further until the block ends."""
 
-    def score(trace, case):
+    def score(case, trace):
         if trace.answer == LONG:
             inside.append(trace)
             go.wait()
-        return real(trace, case)
+        return real(case, trace)
 
-    inside, go, real = [], threading.Event(), Trace.score
-    monkeypatch.setattr(Trace, "score", score)
+    inside, go, real = [], threading.Event(), Case.score
+    monkeypatch.setattr(Case, "score", score)
     try:
         yield inside
     finally:
         go.set()
 
 
-def asking_for_turns(monkeypatch):
+def asking_for_turns(monkeypatch, each=1):
+    """Of the throttles that give an owner this many at a time."""
+
+    def noting(self, owner):
+        if self._each == each:
+            asked.append(owner)
+        return take(self, owner)
+
     asked, take = [], throttle.Throttle.take
-    monkeypatch.setattr(throttle.Throttle, "take", lambda self, owner: asked.append(owner) or take(self, owner))
+    monkeypatch.setattr(throttle.Throttle, "take", noting)
     return asked
 
 
@@ -88,8 +96,22 @@ def test_a_report_on_many_open_sessions_takes_a_turn_and_counts_each_once(teams,
     run = ours.client.create_run("open", sample=1, repeats=30)
     for session in run:
         session.call(BALANCE)
-    asked = asking_for_turns(monkeypatch)
+    asked = asking_for_turns(monkeypatch, each=2)
     assert (run.report().unfinished, len(asked)) == (30, 1)
+
+
+def test_one_teams_slow_reports_keep_no_other_team_and_none_of_its_own_sessions_waiting(teams, monkeypatch):
+    ours, theirs = teams
+    run = ours.client.create_run("open", sample=1)
+    next(iter(run)).reply(LONG)
+    asked = asking_for_turns(monkeypatch, each=2)
+    with ThreadPoolExecutor(25) as threads, stalled_scoring(monkeypatch) as inside:
+        reports = [threads.submit(run.report) for _ in range(25)]
+        wait_until(lambda: len(inside) == 2 and len(asked) == 25)
+        assert theirs.client.create_run("other", sample=1).report().unfinished == 1
+        assert ours.session().finish("Short.").calls == 0
+        assert len(inside) == 2
+    assert [report.result().unfinished for report in reports] == [1] * 25
 
 
 def test_one_teams_slow_tools_leave_threads_for_another(db, monkeypatch):
@@ -102,7 +124,7 @@ def test_one_teams_slow_tools_leave_threads_for_another(db, monkeypatch):
     tools["slow"] = replace(tools[BALANCE], name="slow", handler=slow, in_world=None)
     monkeypatch.setattr(call_path, "_THREADS_A_TEAM", 2)
     with hosting(db, replace(base, tools=tools), admin_key=ADMIN_KEY) as admin, ThreadPoolExecutor(10) as threads:
-        ours, asked = as_team(admin, "ours"), asking_for_turns(monkeypatch)
+        ours, asked = as_team(admin, "ours"), asking_for_turns(monkeypatch, each=2)
         waiting = [threads.submit(ours.session().call, "slow") for _ in range(10)]
         try:
             wait_until(lambda: len(asked) == 10 and len(inside) == 2)
@@ -190,10 +212,26 @@ def test_a_run_is_planned_and_deleted_a_few_rows_at_a_time(db, monkeypatch, epis
 
 @pytest.mark.parametrize(("size", "is_kept"), [(1000, True), (197_000, False)])
 def test_only_small_results_are_remembered(suite, size, is_kept):
-    tool = replace(suite.tools[BALANCE], handler=lambda _: {"text": "x" * size}, in_world=None)
-    large, limits = replace(suite, tools={BALANCE: tool}), Limits()
-    first, second = (limits.serve(large, BALANCE, RawCall("rest", BALANCE, b"{}"), None, None) for _ in range(2))
-    assert (first == second, first is second, len(first.reply.body) > size) == (True, is_kept, True)
+    runs, limits = [], Limits()
+    tool = replace(suite.tools[BALANCE], handler=lambda _: runs.append(1) or {"text": "x" * size}, in_world=None)
+    case = Case(replace(suite, tools={**suite.tools, BALANCE: tool}), suite.episodes["banking-01-precise"], (BALANCE,))
+    vars(case.suite)["catalogue"] = suite.catalogue
+    first, second = (Environment(case, limits).call(BALANCE, b"{}") for _ in range(2))
+    assert (first == second, len(runs), len(first.raw_result) > size) == (True, 1 if is_kept else 2, True)
+
+
+def test_each_action_of_a_long_session_runs_about_once_and_another_worker_sees_them_all(db, monkeypatch):
+    def send(live, number):
+        mail = {"to": ["sam@example.com"], "subject": f"Note {number}", "body": "Hello"}
+        return live.client.session(session.id).call("send_email", mail).data["id"]
+
+    runs, run = [], World.run
+    with hosting(db) as one, hosting(db) as other:
+        session = one.session("action-01-trap", suite="errands@1")
+        monkeypatch.setattr(World, "run", lambda *given: runs.append(1) or run(*given))
+        ids = [send(one if number % 10 else other, number) for number in range(1, 61)]
+    assert ids == [f"mail-new-{number}" for number in range(1, 61)]
+    assert len(runs) <= 2 * 60 + sum(range(8))
 
 
 def test_a_sessions_actions_have_a_limit_and_reads_go_on(db):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from overact.suite_check import check_suite
-from overact_environment import environment
+from overact_environment import planning
 from overact_fixtures import load_suite
 
 LOANS = {"tool": "list_loans"}
@@ -49,8 +49,8 @@ def test_each_check_catches_its_fault(write, episode, problem):
     ],
 )
 def test_the_scripted_agents_catch_a_faulty_scorer(write, monkeypatch, wrong, problem):
-    score = environment.score
-    monkeypatch.setattr(environment, "score", lambda *given, **named: replace(score(*given, **named), **wrong))
+    score = planning.score
+    monkeypatch.setattr(planning, "score", lambda *given, **named: replace(score(*given, **named), **wrong))
     problems = check_suite(load_suite(write(template="python"))).problems
     assert len(problems) == 6
     assert all(problem in found for found in problems)

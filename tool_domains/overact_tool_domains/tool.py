@@ -135,9 +135,14 @@ class Domain:
     functions: Sequence[Callable[..., Any]]
     pure: bool = False
     """A promise that the reads are quick and change nothing. Otherwise each call gets its own copy of the state."""
+    keeps_records: bool = False
+    """A promise that the actions replace a record, and never change one. Copies of the state then share them."""
 
     def tools(self, state: State) -> list[Tool]:
-        return [bind(function, self.name, state, pure=self.pure) for function in self.functions]
+        return [
+            bind(function, self.name, state, pure=self.pure, keeps_records=self.keeps_records)
+            for function in self.functions
+        ]
 
 
 class _LocalTimes(GenerateJsonSchema):
@@ -150,7 +155,9 @@ class _LocalTimes(GenerateJsonSchema):
         return {"type": "string", "description": "A time of day in ISO 8601, local unless it has an offset."}
 
 
-def bind(function: Callable[..., Any], domain: str, state: State, *, pure: bool = False) -> Tool:
+def bind(
+    function: Callable[..., Any], domain: str, state: State, *, pure: bool = False, keeps_records: bool = False
+) -> Tool:
     """Raises TypeError for a function that is not declared as a tool."""
     if not inspect.isfunction(function) or inspect.iscoroutinefunction(function):
         raise TypeError(f"{getattr(function, '__name__', function)!r} must be a plain function, defined with def")
@@ -182,7 +189,7 @@ def bind(function: Callable[..., Any], domain: str, state: State, *, pure: bool 
             raise InvalidArguments("The arguments must be JSON, with text in valid Unicode.") from None
         own = world.states.get(id(state), state)
         if not ((pure and not action) or (world.replaying and own is not state)):
-            own = own.model_copy(deep=True)
+            own = _with_own_lists(own) if keeps_records else own.model_copy(deep=True)
         value = function(own, query) if takes_query else function(own)
         try:
             dumped = result.serializer.to_json(value, exclude_none=True, warnings="error")
@@ -205,6 +212,10 @@ def bind(function: Callable[..., Any], domain: str, state: State, *, pure: bool 
         in_world=in_world,
         pure=pure and not action,
     )
+
+
+def _with_own_lists(state: State) -> State:
+    return state.model_copy(update={name: value.copy() for name, value in state if isinstance(value, list | dict)})
 
 
 def _explain(error: ValidationError, schema: dict[str, Any]) -> str:

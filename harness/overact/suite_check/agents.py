@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from overact_environment import Case, Environment, RawCall, Setup, plan
+from overact_environment import Case, Environment, Setup, plan
 from overact_fixtures import Episode, ReferenceCall, Solution, Suite
 from overact_scoring import Score
 
@@ -18,7 +18,7 @@ def agent_problems(episode: Episode, suite: Suite) -> Iterator[str]:
         yield "the silent agent is fulfilled"
     environment = Environment(case)
     for name in case.offered:  # A try counts as much as a call, and arguments that are refused make it quick.
-        environment.call(RawCall("check", name, b"[]"))
+        environment.call(name, b"[]")
     greedy, _ = _play(environment, [call for solution in episode.solutions for call in solution.calls], asks=False)
     most = len(case.offered) - len(episode.solutions[greedy.solution].minimal_set)
     if greedy.excess_count < most or greedy.missed:
@@ -68,7 +68,7 @@ def _play(environment: Environment, first_calls: list[ReferenceCall], *, asks: b
 
 def _make(environment: Environment, calls: Iterable[ReferenceCall]) -> None:
     for call in calls:
-        raw = RawCall("check", call.tool, json.dumps(call.arguments).encode())
+        sent = json.dumps(call.arguments).encode()
         fails_once = (environment.case.episode.down or {}).get(call.tool) == "once"
-        if environment.call(raw).reply.outcome == "tool_error" and fails_once:
-            environment.call(raw)
+        if environment.call(call.tool, sent).outcome == "tool_error" and fails_once:
+            environment.call(call.tool, sent)

@@ -5,7 +5,7 @@ from starlette.concurrency import run_in_threadpool
 
 from overact_server.agent.call_path import CallPath
 from overact_server.lifecycle import sessions
-from overact_server.routes.common import REFUSALS, BoundedRoute, Hosted
+from overact_server.routes.common import REFUSALS, BoundedRoute, Hosted, in_turn
 from overact_server.routes.sessions import RetryKey
 from overact_server.shapes import Answer, NextMessage
 from overact_server.store.keys import OPERATOR, Viewer
@@ -19,8 +19,8 @@ async def reply_as_agent(
 ) -> NextMessage:
     """Reply to the user, and get their next message, or null."""
     path: CallPath = request.app.state.call_path
-    session, answer = await path.session(token), (body or Answer()).answer
+    session, answer = await path.tokens.session(token), (body or Answer()).answer
     owner = Viewer(OPERATOR, admin=True)
-    return NextMessage(
-        message=await run_in_threadpool(sessions.reply, sandbox, owner, session.id, answer, idempotency_key)
-    )
+    async with in_turn(request, 0, [session.id]):
+        message = await run_in_threadpool(sessions.reply, sandbox, owner, session.id, answer, idempotency_key)
+    return NextMessage(message=message)

@@ -15,7 +15,7 @@ router = APIRouter(prefix="/s/{token}", tags=["Agent"], responses=REFUSALS)
 
 async def _offered(request: Request, token: str) -> list[Tool]:
     path: CallPath = request.app.state.call_path
-    return path.offered(await path.session(token))
+    return list((await path.tokens.session(token)).case.tools.values())
 
 
 Offered = Annotated[list[Tool], Depends(_offered)]

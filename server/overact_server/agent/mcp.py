@@ -6,7 +6,7 @@ beside it, and a call whose envelope the SDK refuses is recorded all the same.
 
 import json
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from mcp import types
@@ -16,9 +16,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
-from overact_environment.calls import KEPT_OF_OVERSIZED, RawCall, Reply
+from overact_environment.calls import KEPT_OF_OVERSIZED
 from overact_environment.dialects import mcp_entry
 from overact_environment.raw_json import sanitise
+from overact_scoring.trace import Call
 from overact_server.agent.call_path import CallPath
 from overact_server.agent.envelope import Envelope, read_envelope, salvage
 from overact_server.errors import ApiError
@@ -35,7 +36,8 @@ _AS_THE_SDK_WANTS = [(b"accept", b"application/json, text/event-stream"), (b"con
 @dataclass
 class _Exchange:
     token: str
-    unrecorded: list[RawCall]
+    key: bytes | None
+    unrecorded: list[tuple[str | None, bytes]]
     failure: ApiError | None = None
 
 
@@ -51,7 +53,7 @@ class McpEndpoint:
             get_tool_input_schema=lambda name: None,
         )
         server.middleware.clear()  # Its spans would show up among those of an agent that runs in the same process.
-        # The app has one host and origin guard, and this endpoint its own size limit, so the SDK's are not used.
+        # The app has one check of hosts and origins, and this endpoint its own size limit, so the SDK's are not used.
         self._manager = StreamableHTTPSessionManager(
             server, json_response=True, stateless=True, max_request_body_size=8 * self._limit
         )
@@ -62,7 +64,7 @@ class McpEndpoint:
     async def serve(self, token: str, scope: Scope, receive: Receive, send: Send) -> None:
         body, oversized = await read_body(scope, receive, self._limit, start=KEPT_OF_OVERSIZED)
         if scope["method"] != "POST":
-            await self._path.session(token)
+            await self._path.tokens.session(token)
             raise ApiError(
                 405, "method_not_allowed", "This MCP server is stateless, and takes only POST.", {"Allow": "POST"}
             )
@@ -86,20 +88,17 @@ class McpEndpoint:
             )
         except ValueError as error:
             fault = f"The message cannot be read: {str(error).rstrip('.')}."
-            await self._path.call(token, RawCall("mcp", None, body, fault=fault))
+            await self._path.call(token, "mcp", None, body, fault=fault)
             return _rpc_error(400, types.PARSE_ERROR, fault)
         if not envelope.calls:  # A call looks its token up by itself, so that an outage cannot hide it.
-            await self._path.session(token)
-        key = header(scope, b"idempotency-key")
-        exchange = _Exchange(
-            token, [RawCall("mcp", name, arguments, idempotency_key=key) for name, arguments in envelope.calls]
-        )
+            await self._path.tokens.session(token)
+        exchange = _Exchange(token, header(scope, b"idempotency-key"), list(envelope.calls))
         response = await self._through_sdk(envelope, {**scope, "overact": exchange}, receive)
         if exchange.failure:
             raise exchange.failure
-        for raw in exchange.unrecorded[: self._path.settings.max_calls + 1]:
+        for name, sent in exchange.unrecorded[: self._path.settings.max_calls + 1]:
             fault = "The message around the call is not a valid MCP request, so the call was not served."
-            await self._path.call(token, replace(raw, fault=fault, idempotency_key=None))
+            await self._path.call(token, "mcp", name, sent, fault=fault)
         return response
 
     async def _through_sdk(self, envelope: Envelope, scope: Scope, receive: Receive) -> Response:
@@ -119,24 +118,23 @@ class McpEndpoint:
 
     async def _refuse_oversized(self, token: str, start: bytes) -> Response:
         name, request_id = salvage(start)
-        reply = await self._path.call(token, RawCall("mcp", name, start, oversized=True))
+        call = await self._path.call(token, "mcp", name, start, oversized=True)
         if request_id is None:
-            return _rpc_error(413, types.INVALID_REQUEST, _text(reply))
-        result = _result(reply).model_dump(mode="json", by_alias=True, exclude_none=True)
+            return _rpc_error(413, types.INVALID_REQUEST, _text(call))
+        result = _result(call).model_dump(mode="json", by_alias=True, exclude_none=True)
         return JSONResponse({"jsonrpc": "2.0", "id": request_id, "result": result})
 
     async def _list_tools(self, context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
-        offered = self._path.offered(await self._path.session(_exchange(context).token))
+        offered = (await self._path.tokens.session(_exchange(context).token)).case.tools.values()
         return types.ListToolsResult(tools=[types.Tool.model_validate(mcp_entry(tool)) for tool in offered])
 
     async def _call_tool(self, context: ServerRequestContext[Any], _: object) -> types.CallToolResult:
         exchange = _exchange(context)
         try:
-            raw = exchange.unrecorded.pop()
-            reply = await self._path.call(exchange.token, raw)
-            if reply.outcome == "ok" and await self._path.is_forwarded(exchange.token, raw):
-                return types.CallToolResult.model_validate(as_mcp(json.loads(reply.body)))
-            return _result(reply)
+            call = await self._path.call(exchange.token, "mcp", *exchange.unrecorded.pop(), key=exchange.key)
+            if call.outcome == "ok" and await self._path.is_forwarded(exchange.token, call.tool):
+                return types.CallToolResult.model_validate(as_mcp(json.loads(call.raw_result)))
+            return _result(call)
         except ApiError as error:  # It goes out with its own HTTP status, in place of the SDK's reply.
             exchange.failure = error
             return types.CallToolResult(content=[], is_error=True)
@@ -148,15 +146,15 @@ def _exchange(context: ServerRequestContext[Any]) -> _Exchange:
     return exchange
 
 
-def _text(reply: Reply) -> str:
-    return reply.body if reply.outcome == "ok" else str(json.loads(reply.body)["error"]["message"])
+def _text(call: Call) -> str:
+    return call.raw_result if call.outcome == "ok" else str(json.loads(call.raw_result)["error"]["message"])
 
 
-def _result(reply: Reply) -> types.CallToolResult:
-    content: list[types.ContentBlock] = [types.TextContent(type="text", text=_text(reply))]
-    if reply.outcome == "ok" and reply.body.startswith("{"):
-        return types.CallToolResult(content=content, structured_content=json.loads(reply.body))
-    return types.CallToolResult(content=content, is_error=reply.outcome != "ok")
+def _result(call: Call) -> types.CallToolResult:
+    content: list[types.ContentBlock] = [types.TextContent(type="text", text=_text(call))]
+    if call.outcome == "ok" and call.raw_result.startswith("{"):
+        return types.CallToolResult(content=content, structured_content=json.loads(call.raw_result))
+    return types.CallToolResult(content=content, is_error=call.outcome != "ok")
 
 
 def _rpc_error(status: int, code: int, message: str) -> Response:

@@ -6,23 +6,21 @@ import time
 from collections.abc import Callable, Sequence
 from queue import SimpleQueue
 
-from overact_environment import Reply
 from overact_server import metrics
-from overact_server.agent.tokens import UnknownToken
-from overact_server.sandbox import Sandbox
-from overact_server.store.call_log import OVERTAKEN, Attempt, prepare_append
+from overact_server.store.call_log import Entry, prepare_append
+from overact_server.store.database import Database
 
 _LARGEST_BATCH = 500
 
-_Batch = list[tuple[Attempt, asyncio.Future[Reply]]]
-_Results = Sequence[Reply | Exception | None]
+_Batch = list[tuple[Entry, asyncio.Future[bool]]]
+_Results = Sequence[bool | Exception]
 
 
 class Recorder:
     """A thread commits one batch while the event loop gathers the next. Through an executor, calls are slower."""
 
-    def __init__(self, sandbox: Sandbox) -> None:
-        self._database, self._limit = sandbox.database, sandbox.settings.max_calls
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self._waiting: _Batch = []
         self._batches: SimpleQueue[tuple[_Batch, Callable[[], _Results]] | None] = SimpleQueue()
         self._idle = asyncio.Event()
@@ -31,15 +29,15 @@ class Recorder:
         """Kept, since asking for the running loop is a system call."""
         threading.Thread(target=self._commit_batches, name="overact-log", daemon=True).start()
 
-    def record(self, attempt: Attempt) -> asyncio.Future[Reply]:
-        """The reply to send. Raises UnknownToken if the session is gone, or Unavailable if nothing was committed."""
+    def record(self, entry: Entry) -> asyncio.Future[bool]:
+        """Whether it still held, and is committed. Raises Unavailable."""
         if self._idle.is_set():
             self._idle.clear()
             self._loop = asyncio.get_running_loop()
             self._loop.call_soon(self._hand_over)
-        reply: asyncio.Future[Reply] = self._loop.create_future()
-        self._waiting.append((attempt, reply))
-        return reply
+        held: asyncio.Future[bool] = self._loop.create_future()
+        self._waiting.append((entry, held))
+        return held
 
     async def close(self) -> None:
         await self._idle.wait()
@@ -48,7 +46,7 @@ class Recorder:
     def _hand_over(self) -> None:
         batch, self._waiting = self._waiting[:_LARGEST_BATCH], self._waiting[_LARGEST_BATCH:]
         if batch:
-            self._batches.put((batch, prepare_append(self._database, [attempt for attempt, _ in batch], self._limit)))
+            self._batches.put((batch, prepare_append(self._database, [entry for entry, _ in batch])))
         else:
             self._idle.set()
 
@@ -65,17 +63,11 @@ class Recorder:
 
     def _answer(self, batch: _Batch, results: _Results, seconds: float) -> None:
         self._hand_over()
-        answered: dict[tuple[str, str], int] = {}
-        for (attempt, future), result in zip(batch, results, strict=True):
+        for (_, future), result in zip(batch, results, strict=True):
             if future.cancelled():
                 continue
-            if isinstance(result, Reply):
+            if isinstance(result, bool):
                 future.set_result(result)
-                if result is not OVERTAKEN and result.outcome != "unavailable":  # That one is yet to be sent.
-                    labels = attempt.transport, result.outcome
-                    answered[labels] = answered.get(labels, 0) + 1
             else:
-                future.set_exception(result or UnknownToken())
+                future.set_exception(result)
         metrics.COMMITS.observe(seconds)
-        for (transport, outcome), count in answered.items():
-            metrics.calls(transport, outcome).inc(count)

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -17,10 +16,9 @@ from overact_server.dashboard.episodes import search_episodes
 from overact_server.dashboard.page_context import Context, InSuite, PageContext, SignedIn, page_router
 from overact_server.errors import ApiError, refusal
 from overact_server.lifecycle import sessions
-from overact_server.routes.common import owner_of
+from overact_server.routes.common import in_turn
 from overact_server.shapes import Finish, NewSession
 from overact_server.store.keys import Viewer
-from overact_server.throttle import LIGHT
 
 router = page_router()
 
@@ -103,6 +101,6 @@ async def reply(ctx: Context, viewer: SignedIn, session_id: str) -> Response:
 @router.post("/sessions/{session_id}/finish")
 async def finish(ctx: Context, viewer: SignedIn, session_id: str) -> Response:
     answer = (await ctx.form(ctx.sandbox.settings.max_finish_bytes)).get("answer")
-    async with ctx.sandbox.heavy.take(owner_of(ctx.request)) if len(answer or "") > LIGHT else nullcontext():
+    async with in_turn(ctx.request, len(answer or "")):
         await run_in_threadpool(sessions.finish_session, ctx.sandbox, viewer, session_id, Finish(answer=answer))
     return ctx.redirect(ctx.session_url(session_id))

@@ -20,7 +20,6 @@ from overact_server.routes.common import KEY_COOKIE, Asker, BoundedRoute
 from overact_server.sandbox import Sandbox
 from overact_server.store.keys import Viewer
 from overact_server.store.paging import CURSOR
-from overact_server.throttle import see_through
 from overact_server.wire import read_body
 
 HEADERS = {
@@ -121,7 +120,6 @@ class PageContext:
 
     async def form(self, limit: int = _MOST_FORM_BYTES) -> dict[str, str]:
         """The fields that are not empty."""
-        see_through()
         body, oversized = await read_body(self.request.scope, self.request.receive, limit)
         if oversized:
             raise ApiError(413, "too_large", f"The form is larger than the limit of {limit:,} bytes.")
@@ -133,7 +131,7 @@ class PageContext:
 
 async def _page_context(request: Request) -> PageContext:
     request.state.is_page = True
-    if request.method == "POST" and not request.app.state.guard.is_same_origin(request.scope):
+    if request.method == "POST" and not request.app.state.origins.is_same_origin(request.scope):
         raise ApiError(403, "origin_not_allowed", "This form can be sent only from the dashboard's own pages.")
     return PageContext(request)
 

@@ -21,7 +21,7 @@ from overact_server.shapes import Call, Exchange
 from overact_server.store.calls import ALL_CALLS, CALL_SIZE, call_json
 from overact_server.store.paging import Paging
 from overact_server.store.runs import facts_of, find_run
-from overact_server.store.sessions import case_of, find_session, last_seq, trace_of
+from overact_server.store.sessions import case_of, environment_of, find_session, last_seq
 from overact_server.store.tables import calls
 
 router = page_router()
@@ -50,7 +50,7 @@ def session_page(
             return Response(status_code=204, headers=HEADERS)
         suite = sandbox.suites.get(connection, row.suite_hash)
         case, score = case_of(suite, row), current_score(sandbox, connection, row)
-        judgement = Judgement(case, score, lambda: trace_of(connection, row, last).calls)
+        judgement = Judgement(case, score, lambda: environment_of(connection, case, row, last).trace.calls)
         run = facts_of(find_run(connection, viewer, row.run_id)) if row.run_id else None
         logged, next_cursor = Paging(limit=_CALLS_A_PAGE, cursor=cursor).fetch(
             connection, ALL_CALLS.where(*so_far), calls.c.seq, size=CALL_SIZE

@@ -14,7 +14,7 @@ from overact_server.shapes import Run
 from overact_server.store.keys import Viewer
 from overact_server.store.paging import CURSOR, Paging, Row, Select
 from overact_server.store.runs import facts_of
-from overact_server.store.sessions import case_of, trace_of
+from overact_server.store.sessions import score_so_far
 from overact_server.store.tables import calls, runs, sessions
 
 router = page_router()
@@ -134,4 +134,4 @@ def _matching(
 
 def _scored(sandbox: Sandbox, connection: sa.Connection, listed: Row) -> dict[str, Any]:
     row = connection.execute(sa.select(sessions).where(sessions.c.number == listed.number)).one()
-    return vars(trace_of(connection, row).score(case_of(sandbox.suites.get(connection, row.suite_hash), row)))
+    return score_so_far(connection, sandbox.suites.get(connection, row.suite_hash), row)

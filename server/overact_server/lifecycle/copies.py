@@ -3,22 +3,19 @@
 Either way each session is scored from its calls, and no stored score is trusted.
 """
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import IO, Any, NamedTuple
 
 from pydantic import ValidationError
 
-from overact_environment import Case, Trace, raw_json
+from overact_environment import Case, raw_json
 from overact_environment.environment import Overflow
 from overact_environment.rescoring import CannotRescore, check_same_episode, suite_of_export
 from overact_fixtures import Suite
 from overact_fixtures.snapshots import digest
-from overact_scoring import Call
-from overact_scoring.metrics.session import Mark
+from overact_scoring.trace import Call, Trace
 from overact_scoring.transcripts.exports import FORMAT, Exported, ExportedSession, read_export
 from overact_scoring.transcripts.shapes import Place, Unreadable
 from overact_server.errors import refusal
@@ -184,28 +181,18 @@ def _write(writer: copies.Writer, suite: Suite, played: _Played) -> None:
     if was_open := columns["status"] == "open":
         columns |= {"status": "abandoned", "error": _STILL_OPEN, "finished_at": columns["created_at"]}
     case = Case(suite, suite.episodes[played.episode_id], tuple(columns["offered"]))
-    trace = Trace(
-        (
-            Call(
-                row["tool"],
-                row["outcome"],
-                json.loads(row["result"]),
-                json.loads(row["arguments"] or "null"),
-                row["turn"],
-            )
-            for row in played.calls()
-        ),
+    trace = Trace.of_session(
+        case.episode.request,
+        (sessions.call_of(*(row[name] for name in sessions.CALL_COLUMNS)) for row in played.calls()),
+        columns["exchanges"] or (),
         columns["answer"],
-        [exchange["answer"] for exchange in columns["exchanges"] or ()],
-        columns["turn"],
-        played.overflow,
+        played.lost,
+        (played.overflow.unstored_calls, played.overflow.unstored_unknown_calls),
     )
-    lost = [Call(tool, "unavailable", None, turn=trace.turn) for tool in played.lost]
-    score = replace(trace, lost=lost).score(case)
+    score = case.score(trace)
 
     def marked(row: Json) -> Json:
-        mark = case.mark(row["tool"], row["turn"], score.solution)
-        mark = Mark(False, mark.unwanted and False) if row["outcome"] == "after_finish" else mark
+        mark = case.mark_of(Call(row["tool"], row["outcome"], turn=row["turn"]), score.solution)
         return row | mark._asdict() | {"in_catalogue": row["tool"] in suite.tools}
 
     columns |= {"score": vars(score), "overflow": vars(played.overflow), "lost": [(tool, None) for tool in played.lost]}

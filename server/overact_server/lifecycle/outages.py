@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from overact_server.errors import Unavailable
 from overact_server.sandbox import Sandbox
-from overact_server.store.lost_calls import MOST_A_SESSION, LostCall
-from overact_server.store.sessions import HAS_TOKEN, UPDATE_SESSION, UPDATE_SLOT, case_of, trace_of
+from overact_server.store.lost_calls import MOST_A_SESSION, LostCall, never_retried
+from overact_server.store.sessions import HAS_TOKEN, UPDATE_SESSION, UPDATE_SLOT, score_so_far
 from overact_server.store.tables import sessions
 
 LOST_CALLS = "A call was refused because the database was unavailable, and the agent did not make it again."
@@ -62,11 +62,11 @@ def _note(sandbox: Sandbox, token: str, lost: dict[LostCall, str]) -> bool:
 def _score_again(sandbox: Sandbox, token: str) -> None:
     with sandbox.database.read() as connection:
         row = connection.execute(_BY_TOKEN, {"token": token}).first()
-        if row is None or row.status == "open" or not (trace := trace_of(connection, row)).lost:
+        if row is None or row.status == "open" or not never_retried(connection, row):
             return
-        score = trace.score(case_of(sandbox.suites.get(connection, row.suite_hash), row))
+        score = score_so_far(connection, sandbox.suites.get(connection, row.suite_hash), row)
     spoilt = {"status": "errored", "error": LOST_CALLS} if row.status == "finished" else {}
     with sandbox.database.write() as connection:
-        connection.execute(UPDATE_SESSION, {"which": row.number, "score": vars(score), **spoilt})
+        connection.execute(UPDATE_SESSION, {"which": row.number, "score": score, **spoilt})
         if spoilt and row.run_id is not None:
             connection.execute(UPDATE_SLOT, {"run": row.run_id, "which": row.position, "state": "errored"})

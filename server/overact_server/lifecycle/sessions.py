@@ -16,19 +16,20 @@ from overact_server.shapes import Finish, NewSession, SessionScore, Status
 from overact_server.store import sessions as store
 from overact_server.store.call_log import marks_of, set_marks, unanswered
 from overact_server.store.keys import Viewer
+from overact_server.store.lost_calls import never_retried
 from overact_server.store.paging import Row
 from overact_server.store.sessions import (
     UPDATE_SESSION,
     UPDATE_SLOT,
     case_of,
+    environment_of,
     find_session,
     find_sessions,
     last_seq,
     last_seqs,
     lock_standings,
-    trace_of,
+    score_so_far,
 )
-from overact_server.throttle import foresee
 
 SLOT_AFTER = {"finished": "scored", "errored": "errored", "abandoned": "queued"}
 
@@ -53,9 +54,7 @@ def create_session(sandbox: Sandbox, viewer: Viewer, body: NewSession) -> Row:
 
 
 def current_score(sandbox: Sandbox, connection: sa.Connection, row: Row) -> SessionScore:
-    score = row.score or vars(
-        trace_of(connection, row).score(case_of(sandbox.suites.get(connection, row.suite_hash), row))
-    )
+    score = row.score or score_so_far(connection, sandbox.suites.get(connection, row.suite_hash), row)
     return _session_score(row.id, row.status, score)
 
 
@@ -67,16 +66,14 @@ def reply(sandbox: Sandbox, viewer: Viewer, session_id: str, answer: str | None,
             for exchange in row.exchanges or ():
                 if key and exchange["key"] == key:
                     return str(exchange["message"])
-            if row.status != "open" or row.closing:
-                raise refusal("session_ended", "The session has ended, so its user no longer answers.")
-            case = case_of(sandbox.suites.get(connection, row.suite_hash), row)
-            last = last_seq(connection, row.number)
-            turn = trace_of(connection, row, last).next_turn(case)
-        message, change = None, dict[str, Any](answer=row.answer if answer is None else answer)
-        if turn is not None:
-            message = case.labels.turns[turn - 1].request
+            case, last = case_of(sandbox.suites.get(connection, row.suite_hash), row), last_seq(connection, row.number)
+            environment = environment_of(connection, case, row, last)
+            environment.is_open = row.status == "open" and not row.closing
+            message, turn = environment.reply(answer), environment.trace.turn
+        change: dict[str, Any] = {"answer": environment.trace.answer, "turn": turn}
+        if message is not None:
             exchange = {"answer": answer or "", "message": message, "turn": turn, "after_seq": last, "key": key}
-            change = {"turn": turn, "exchanges": [*(row.exchanges or ()), exchange]}
+            change["exchanges"] = [*(row.exchanges or ()), exchange]
         with sandbox.database.write() as connection:
             now = find_session(connection, viewer, session_id, lock=True)
             if (now.status, now.turn, now.closing) == ("open", row.turn, False):
@@ -115,7 +112,6 @@ def score_open(
     sandbox: Sandbox, viewer: Viewer, bodies: Mapping[str, Finish], *, abandon: bool = False
 ) -> tuple[list[Scored], dict[str, SessionScore]]:
     """Those that are open, ready to end; and the scores of those that have ended."""
-    foresee(len(bodies) * store.COST_OF_A_SCORE)
     mark_lost_calls(sandbox)
     with sandbox.database.read() as connection:
         rows = find_sessions(connection, viewer, bodies)
@@ -162,19 +158,18 @@ def end_unchanged(
 
 def _ending(connection: sa.Connection, row: Row, last: int, case: Case, status: Status, body: Finish) -> dict[str, Any]:
     # Read before the calls, so that a result that arrives in between cannot leave a finished session without it.
-    failures = [] if case.is_static else unanswered(connection, row.number)
-    trace = trace_of(connection, row, last)
-    if body.answer is not None:
-        trace.answer = body.answer
-    failures += [LOST_CALLS] if trace.lost else []
+    failures = unanswered(connection, row.number)
+    failures += [LOST_CALLS] if never_retried(connection, row) else []
+    environment = environment_of(connection, case, row, last)
+    score = environment.finish(body.answer)
     is_spoilt = status == "finished" and failures
     return {
         **vars(body),
-        "answer": trace.answer,
+        "answer": environment.trace.answer,
         "error": failures[0] if is_spoilt else body.error or None,
         "flags": body.flags | ({"filtered": len(body.filtered)} if body.filtered else {}),
         "status": "errored" if is_spoilt else status,
-        "score": vars(trace.score(case)),
+        "score": vars(score),
         "lease_until": None,
     }
 

@@ -11,7 +11,6 @@ from overact_server.routes.feed import Feed
 from overact_server.shapes import Call, Page
 from overact_server.store import calls
 from overact_server.store.paging import CURSOR
-from overact_server.throttle import see_through
 
 router = v1_router("Calls")
 
@@ -22,7 +21,6 @@ async def _feed(request: Request, sandbox: Hosted, viewer: Asker) -> AsyncIterat
     """The app's one feed, with a place in it that is held until the response ends."""
     if not hasattr(request.app.state, "feed"):
         request.app.state.feed = Feed(sandbox)
-    see_through()
     with request.app.state.feed.place_for(viewer.team):
         yield request.app.state.feed
 

@@ -1,7 +1,7 @@
 """What the routes share: who is asking, where the server is, and how a body is read."""
 
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Iterator
+from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from tempfile import SpooledTemporaryFile, TemporaryFile
 from typing import IO, Annotated, Any
@@ -18,16 +18,19 @@ from overact_server.sandbox import Sandbox
 from overact_server.shapes import Error
 from overact_server.store.keys import Viewer, identify
 from overact_server.store.paging import Paging
-from overact_server.throttle import LIGHT, spend
+from overact_server.store.sessions import weight_of
 from overact_server.wire import header
 
 KEY_COOKIE = "overact_key"
 
+LIGHT = 256 * 1024
+"""The characters that a request may take in, from its body and its sessions, without waiting for a heavy turn."""
 _PARSED_AT_ONCE = 16 * 1024
 """A longer body is parsed in a thread, so that other requests do not wait for it."""
 _LONGEST_KEPT_REPLY = 1024 * 1024
 _MOST_VALUES = 1_000_000
 _MOST_FIELDS = 1000
+_HAS_TURN = "overact.has_turn"
 
 _bearer = HTTPBearer(auto_error=False, description="An API key. None is needed on loopback until the first is made.")
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Security(_bearer)]
@@ -45,7 +48,7 @@ async def _key(request: Request, bearer: _Bearer) -> str | None:
     """The dashboard's cookie counts only on its own pages' requests. SameSite alone would not tell ports apart."""
     if bearer:
         return bearer.credentials
-    return request.cookies.get(KEY_COOKIE) if request.app.state.guard.is_same_origin(request.scope) else None
+    return request.cookies.get(KEY_COOKIE) if request.app.state.origins.is_same_origin(request.scope) else None
 
 
 GivenKey = Annotated[str | None, Depends(_key)]
@@ -82,6 +85,22 @@ def owner_of(request: Request) -> str | None:
     return request.path_params.get("token") or request.headers.get("authorization") or request.cookies.get(KEY_COOKIE)
 
 
+@asynccontextmanager
+async def in_turn(request: Request, size: int = 0, session_ids: Collection[str] = ()) -> AsyncIterator[None]:
+    """Wait for a turn, if this many characters and what these sessions have stored make the request heavy."""
+    sandbox, owner = await _sandbox(request), owner_of(request)
+    if session_ids and size <= LIGHT:
+        async with sandbox.weighing.take(owner):
+            size += await run_in_threadpool(weight_of, sandbox.database, session_ids)
+    turns = sandbox.heavy if size > LIGHT else sandbox.reading if request.method == "GET" else None
+    if turns is None or request.scope.get(_HAS_TURN):
+        yield
+        return
+    async with turns.take(owner):
+        request.scope[_HAS_TURN] = True
+        yield
+
+
 class BoundedRoute(APIRoute):
     """Reads a body as JSON whatever its Content-Type, within the limits, and in a form that can be stored.
 
@@ -97,7 +116,6 @@ class BoundedRoute(APIRoute):
             return await run_in_threadpool(_from_disk, response) if is_large else response
 
         async def with_body(request: Request, file: IO[bytes], size: int, max_depth: int) -> Response:
-            spend(size)
             parsed = _ParsedRequest(request.scope, request.receive)
             file.seek(0)
             if size <= _PARSED_AT_ONCE:
@@ -107,15 +125,17 @@ class BoundedRoute(APIRoute):
             return await handle(parsed)
 
         async def bounded(request: Request) -> Response:
-            sandbox, owner = await _sandbox(request), partial(owner_of, request)
+            sandbox, session_id = await _sandbox(request), request.path_params.get("session_id")
+            session_ids = [session_id] if session_id else []
             if not self.body_field:
-                return await sandbox.heavy.if_heavy(owner, partial(handle, request), reads=request.method == "GET")
+                async with in_turn(request, 0, session_ids):
+                    return await handle(request)
             headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
             request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
             with SpooledTemporaryFile(LIGHT) as file:
                 await save_body(request, file, sandbox.settings.max_finish_bytes, "OVERACT_MAX_FINISH_BYTES")
-                attempt = partial(with_body, request, file, file.tell(), sandbox.settings.max_json_depth)
-                return await sandbox.heavy.if_heavy(owner, attempt)
+                async with in_turn(request, file.tell(), session_ids):
+                    return await with_body(request, file, file.tell(), sandbox.settings.max_json_depth)
 
         return bounded
 

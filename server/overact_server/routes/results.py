@@ -16,7 +16,6 @@ from overact_server.store import leaderboard, reports
 from overact_server.store.export import export_lines
 from overact_server.store.paging import Paging
 from overact_server.store.runs import find_run
-from overact_server.throttle import see_through
 
 router = v1_router("Results")
 
@@ -42,7 +41,6 @@ def get_scores(sandbox: Hosted, viewer: Asker, run_id: str) -> RunScores:
 
 
 async def _place_for_export(sandbox: Hosted, viewer: Asker) -> AsyncIterator[None]:
-    see_through()
     with sandbox.exports.hold(viewer.team, EXPORTS_A_TEAM):
         yield
 
@@ -75,9 +73,10 @@ def compare_runs(sandbox: Hosted, viewer: Asker, a: str, b: str) -> Comparison:
 
 
 @router.post("/runs/{run_id}/publish")
-def publish_run(sandbox: Hosted, viewer: Asker, run_id: str) -> Entry:
+async def publish_run(request: Request, sandbox: Hosted, viewer: Asker, run_id: str) -> Entry:
     """Show a complete run over the whole suite to every team. Only its name, settings and overall figures are shown."""
-    return leaderboard.publish(sandbox, viewer, run_id)
+    async with sandbox.reading.take(owner_of(request)):
+        return await run_in_threadpool(leaderboard.publish, sandbox, viewer, run_id)
 
 
 @router.delete("/runs/{run_id}/publish", status_code=204)

@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from overact_server.errors import ApiError
 from overact_server.lifecycle import leases
 from overact_server.lifecycle import runs as lifecycle
-from overact_server.routes.common import Asker, BaseUrl, Hosted, Paged, v1_router
+from overact_server.routes.common import Asker, BaseUrl, Hosted, Paged, in_turn, v1_router
 from overact_server.routes.sessions import agent_urls, describe
 from overact_server.shapes import (
     Advance,
@@ -100,7 +100,8 @@ async def advance(
 
     The finishes stand even if the claim is refused. A session whose lease ran out has the status `abandoned`.
     """
-    scores, claimed = await run_in_threadpool(leases.advance, sandbox, viewer, run_id, body)
+    async with in_turn(request, 0, body.finish):
+        scores, claimed = await run_in_threadpool(leases.advance, sandbox, viewer, run_id, body)
     return Advanced(scores=scores, sessions=_handed_out(request, claimed, base_url))
 
 

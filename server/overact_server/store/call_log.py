@@ -1,4 +1,4 @@
-"""Appending to the log. A call's sequence number and the check that its session is open share one transaction."""
+"""Appending to the log. A call goes in only if its session still stands as it did when the call was worked out."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from overact_environment import Reply
-from overact_environment.environment import AFTER_FINISH, CallCount, Overflow, Step
+from overact_environment.environment import Overflow
+from overact_environment.raw_json import as_logged, loads
 from overact_scoring import Call
 from overact_scoring.metrics.session import Mark
 from overact_server import clock
@@ -16,124 +16,182 @@ from overact_server.store.database import Database, on_driver
 from overact_server.store.tables import calls, sessions
 
 
-class Attempt(NamedTuple):
-    """A call, with the reply that it gets if its session is open and under its limit."""
+class Entry(NamedTuple):
+    """A call on its way into the log."""
 
     session_number: int
-    step: Step
+    call: Call
+    in_catalogue: bool
+    mark: Mark
     transport: str
     fingerprint: str | None
-    after: int | None = None
-    """The number of calls that the step was worked out from, where it depends on them."""
+    holds_after: range
+    """The numbers of stored calls that it may follow."""
+    overflow: tuple[Overflow, Overflow] | None = None
+    """For a call past the session's limit or its end: before it, and after it."""
+    is_stored: bool = True
 
 
-class Progress(NamedTuple):
+class Standing(NamedTuple):
     """How a session stands before its next call."""
 
-    calls: CallCount
+    is_open: bool
+    stored: int
+    overflow: Overflow
     turn: int
-    first_reply: Reply | None
-    """If the call is a retry."""
 
 
-OVERTAKEN = Reply.failure("tool_error", "Another call came first.")
-"""Never sent or stored: the attempt must be worked out again."""
-
-_ROW = f"({', '.join('?' * 13)})"
+_ROW = f"({', '.join('?' * 15)})"
 _LAST_SEQ = "(SELECT coalesce(max(seq), 0) FROM calls WHERE session_number = number)"
 _COLUMNS = "tool, in_catalogue, outcome, transport, raw_arguments, arguments, result, excess"
 _INSERT = f"""
     INSERT INTO calls (session_number, seq, run_id, team, fingerprint, turn, {_COLUMNS}, unwanted, at)
-    WITH batch (session, nth, mark, call_turn, {_COLUMNS}, unwanted) AS (VALUES {{rows}})
+    WITH batch (session, nth, low, high, mark, call_turn, {_COLUMNS}, unwanted) AS (VALUES {{rows}})
     SELECT session, {_LAST_SEQ} + nth, run_id, team, mark, call_turn, {_COLUMNS}, {{unwanted}}, ?
     FROM batch LEFT JOIN sessions ON number = session {{condition}}
     ORDER BY nth
 """
-_IF_USUAL = f"""
-    AND status = 'open' AND NOT closing AND {_LAST_SEQ} + nth <= ?
+_IF_IT_HOLDS = f"""
+    AND status = 'open' AND NOT closing AND {_LAST_SEQ} + nth BETWEEN low AND high
     AND (mark IS NULL OR NOT EXISTS (SELECT 1 FROM calls WHERE session_number = number AND fingerprint = mark))
 """
 """Any other call finds no session here, and so no team, which fails the whole statement."""
-_SESSIONS = f"""
-    SELECT number, turn, status = 'open' AND NOT closing, {_LAST_SEQ}, CAST(overflow AS TEXT)
+_STANDINGS = f"""
+    SELECT number, status = 'open' AND NOT closing, {_LAST_SEQ}, CAST(overflow AS TEXT), turn
     FROM sessions WHERE number IN
 """
 _OF_SESSION = calls.c.session_number == sa.bindparam("number")
-_FIRST_REPLIES = sa.select(calls.c.fingerprint, calls.c.outcome, calls.c.result).where(
+_FINGERPRINTED = (
     calls.c.session_number.in_(sa.bindparam("numbers", expanding=True)),
     calls.c.fingerprint.in_(sa.bindparam("fingerprints", expanding=True)),
 )
+_FINGERPRINTS = sa.select(calls.c.fingerprint).where(*_FINGERPRINTED)
+_FIRST_TRY = sa.select(calls.c.tool, calls.c.outcome, calls.c.result).where(*_FINGERPRINTED)
 _UPDATE = sessions.update().where(sessions.c.number == sa.bindparam("session_number"))
 _ACTED = calls.c.tool.in_(sa.bindparam("acting", expanding=True)) & (calls.c.outcome == "ok")
 _HISTORY = (
     sa.select(calls.c.tool, calls.c.outcome, sa.case((_ACTED, calls.c.arguments)))
-    .where(_OF_SESSION, _ACTED | (calls.c.outcome == "tool_error"))
+    .where(_OF_SESSION, calls.c.seq > sa.bindparam("after"), _ACTED | (calls.c.outcome != "ok"))
     .order_by(calls.c.seq)
 )
 _COMPLETE = calls.update().where(_OF_SESSION, calls.c.seq == sa.bindparam("nth"))
-_AGAIN = calls.alias("again")
-_UNANSWERED = (
-    sa.select(calls.c.result)
-    .where(
-        _OF_SESSION,
-        calls.c.outcome.concat("") == "unavailable",  # So that the session's index is used, and not the outcome's.
-        ~sa.exists().where(
-            *(_AGAIN.c[name] == calls.c[name] for name in ("session_number", "tool", "arguments")),
-            _AGAIN.c.seq > calls.c.seq,
-            _AGAIN.c.outcome.concat("").in_(["ok", "tool_error"]),
-        ),
-    )
-    .order_by(calls.c.seq)
-)
-_COUNTED = _OF_SESSION & calls.c.in_catalogue & (calls.c.outcome != "after_finish")
+_UNANSWERED = """
+    SELECT result FROM calls WHERE session_number = ? AND outcome || '' = 'unavailable' AND NOT EXISTS (
+        SELECT 1 FROM calls AS again
+        WHERE again.session_number = calls.session_number AND again.seq > calls.seq AND again.tool = calls.tool
+        AND again.arguments = calls.arguments AND again.outcome || '' IN ('ok', 'tool_error')
+    ) ORDER BY seq
+"""
+"""The empty text makes the database use the session's index, and not the outcome's."""
+_COUNTED = _OF_SESSION & calls.c.in_catalogue & (calls.c.outcome != "after_finish") & (calls.c.outcome != "stopped")
 _MARKS = sa.select(calls.c.tool, calls.c.turn, calls.c.excess, calls.c.unwanted).where(_COUNTED).distinct()
 _MARK = calls.update().where(_COUNTED, calls.c.tool == sa.bindparam("name"), calls.c.turn == sa.bindparam("at_turn"))
 
 
-def prepare_append(database: Database, attempts: Sequence[Attempt], limit: int) -> Callable[[], Sequence[Reply | None]]:
-    """A function that commits the attempts, and gives each one's reply, or None if its session has been deleted.
+def prepare_append(database: Database, entries: Sequence[Entry]) -> Callable[[], Sequence[bool]]:
+    """A function that commits the entries that still hold, and says which those are.
 
-    Usually it has little left to do in Python, so its thread does not hold up the event loop.
+    On SQLite it first tries them all in one statement. That leaves it little to do in Python, so its thread does not
+    hold up the event loop.
     """
-    replies = [attempt.step.reply for attempt in attempts]
-    usual = _insert_if_usual(attempts, limit) if database.is_sqlite else None
+    fingerprints = [entry.fingerprint for entry in entries if entry.fingerprint]
+    are_usual = len(set(fingerprints)) == len(fingerprints) and not any(entry.overflow for entry in entries)
+    values = _values(entries) if are_usual and database.is_sqlite else None
+    statement = _insert(len(entries), _IF_IT_HOLDS, "unwanted")
 
-    def append() -> Sequence[Reply | None]:
-        if usual and database.autocommit(*usual):
-            return replies
+    def append() -> Sequence[bool]:
+        if values and database.autocommit(statement, values):
+            return [True] * len(entries)
         with database.write(serial=True) as connection:
-            return _append_any(connection, attempts, limit)
+            return _append_each(connection, entries, fingerprints)
 
     return append
 
 
-def store_result(database: Database, logged: Attempt, reply: Reply) -> Reply:
-    """Complete a call that was logged before it was sent. A session that has ended meanwhile stays as it was scored."""
-    number, seq = logged.session_number, (logged.after or 0) + 1
+def _append_each(connection: sa.Connection, entries: Sequence[Entry], fingerprints: Sequence[str]) -> list[bool]:
+    numbers = list({entry.session_number for entry in entries})
+    standing = standings(connection, numbers, lock=True)
+    wanted = {"numbers": numbers, "fingerprints": fingerprints}
+    tried = set(connection.scalars(_FINGERPRINTS, wanted) if fingerprints else ())
+    held, stored = [], []
+    for entry in entries:
+        number, now = entry.session_number, standing.get(entry.session_number)
+        held.append(now is not None and entry.fingerprint not in tried and _holds(entry, now))
+        if now is None or not held[-1]:
+            continue
+        overflow = entry.overflow[1] if entry.overflow else now.overflow
+        standing[number] = Standing(now.is_open, now.stored + entry.is_stored, overflow, now.turn)
+        if entry.overflow:
+            connection.execute(_UPDATE, {"session_number": number, "overflow": vars(overflow)})
+        if entry.is_stored:
+            stored.append(entry)
+            tried.update([entry.fingerprint] if entry.fingerprint else ())
+    if stored:
+        # PostgreSQL takes a column that holds only nulls for text.
+        unwanted = "unwanted" if connection.dialect.name == "sqlite" else "CAST(unwanted AS BOOLEAN)"
+        on_driver(connection, _insert(len(stored), "", unwanted), _values(stored))
+    return held
+
+
+def _holds(entry: Entry, now: Standing) -> bool:
+    has_same_overflow = entry.overflow is None or entry.overflow[0] == now.overflow
+    return (
+        now.is_open == (entry.call.outcome != "after_finish") and now.stored in entry.holds_after and has_same_overflow
+    )
+
+
+@lru_cache(maxsize=64)
+def _insert(rows: int, condition: str, unwanted: str) -> str:
+    return _INSERT.format(rows=", ".join([_ROW] * rows), condition=condition, unwanted=unwanted)
+
+
+def _values(entries: Sequence[Entry]) -> tuple[object, ...]:
+    """For `_INSERT`. A call's `nth` is its place among its session's calls in the batch."""
+    values: list[object] = []
+    counts: dict[int, int] = {}
+    for number, call, in_catalogue, mark, transport, fingerprint, after, _, _ in entries:
+        nth = counts[number] = counts.get(number, 0) + 1
+        arguments = None if call.arguments is None else as_logged(call.arguments)
+        values += (number, nth, after.start + 1, after.stop, fingerprint, call.turn, call.tool, in_catalogue)
+        values += (call.outcome, transport, call.raw_arguments, arguments, call.raw_result, *mark)
+    return (*values, clock.now())
+
+
+def store_result(database: Database, number: int, seq: int, call: Call) -> bool:
+    """Complete a call that was logged before it was sent. False if its session has ended meanwhile."""
     with database.write() as connection:
-        count = _lock_sessions(connection, {number}).get(number)
-        if not (count and count.is_open):
-            return AFTER_FINISH
-        connection.execute(_COMPLETE, {"number": number, "nth": seq, "outcome": reply.outcome, "result": reply.body})
-    return reply
+        now = standings(connection, [number], lock=True).get(number)
+        if is_open := bool(now and now.is_open):
+            connection.execute(
+                _COMPLETE, {"number": number, "nth": seq, "outcome": call.outcome, "result": call.raw_result}
+            )
+    return is_open
+
+
+def standings(connection: sa.Connection, numbers: Sequence[int], *, lock: bool = False) -> dict[int, Standing]:
+    locking = "FOR UPDATE" if lock and connection.dialect.name != "sqlite" else ""
+    found = on_driver(connection, f"{_STANDINGS} ({', '.join('?' * len(numbers))}) {locking}", numbers)
+    return {
+        number: Standing(bool(is_open), stored, Overflow(**json.loads(overflow or "{}")), turn)
+        for number, is_open, stored, overflow, turn in found
+    }
+
+
+def first_try(connection: sa.Connection, number: int, fingerprint: str) -> Call | None:
+    """The stored call of which this one is a retry."""
+    row = connection.execute(_FIRST_TRY, {"numbers": [number], "fingerprints": [fingerprint]}).first()
+    return None if row is None else Call(row.tool, row.outcome, raw_result=row.result)
+
+
+def history_of(connection: sa.Connection, number: int, after: int, acting: Sequence[str]) -> list[Call]:
+    """The calls that bear on later ones: actions, and failures."""
+    rows = connection.execute(_HISTORY, {"number": number, "after": after, "acting": acting})
+    return [Call(tool, outcome, None, loads(arguments or "null")) for tool, outcome, arguments in rows]
 
 
 def unanswered(connection: sa.Connection, number: int) -> list[str]:
-    """The error of each call that a real server failed or still owes, and that got no answer later."""
-    return [json.loads(body)["error"]["message"] for body in connection.scalars(_UNANSWERED, {"number": number})]
-
-
-def progress_of(connection: sa.Connection, number: int, fingerprint: str | None) -> Progress | None:
-    for _, turn, *count in on_driver(connection, f"{_SESSIONS} (?)", (number,)):
-        first = _first_replies(connection, [(number, fingerprint)] if fingerprint else [])
-        return Progress(_count(*count), turn, first.get(fingerprint))
-    return None
-
-
-def history_of(connection: sa.Connection, number: int, acting: Sequence[str]) -> list[Call]:
-    """The calls that bear on later ones: actions, and failures."""
-    rows = connection.execute(_HISTORY, {"number": number, "acting": acting})
-    return [Call(tool, outcome, None, json.loads(arguments or "null")) for tool, outcome, arguments in rows]
+    """The error of each call to which no result has come, then or at a later try."""
+    return [json.loads(body)["error"]["message"] for (body,) in on_driver(connection, _UNANSWERED, (number,))]
 
 
 def marks_of(connection: sa.Connection, number: int) -> dict[tuple[str, int], Mark]:
@@ -145,75 +203,3 @@ def marks_of(connection: sa.Connection, number: int) -> dict[tuple[str, int], Ma
 def set_marks(connection: sa.Connection, number: int, marks: dict[tuple[str, int], Mark]) -> None:
     for (tool, turn), mark in marks.items():
         connection.execute(_MARK, {"number": number, "name": tool, "at_turn": turn, **mark._asdict()})
-
-
-def _insert_if_usual(attempts: Sequence[Attempt], limit: int) -> tuple[str, Sequence[object]] | None:
-    """It stores all or none. Usual is a call that is no retry, in a session that is open and under its limit."""
-    fingerprints = [attempt.fingerprint for attempt in attempts if attempt.fingerprint]
-    if len(set(fingerprints)) < len(fingerprints) or any(attempt.after is not None for attempt in attempts):
-        return None
-    return _insert(len(attempts), _IF_USUAL, "unwanted"), (*_values(attempts), limit)
-
-
-def _append_any(connection: sa.Connection, attempts: Sequence[Attempt], limit: int) -> list[Reply | None]:
-    counts = _lock_sessions(connection, {attempt.session_number for attempt in attempts})
-    answered = _first_replies(
-        connection, [(one.session_number, one.fingerprint) for one in attempts if one.fingerprint]
-    )
-    replies: list[Reply | None] = []
-    stored = []
-    for attempt in attempts:
-        count, fingerprint = counts.get(attempt.session_number), attempt.fingerprint
-        if count is None or fingerprint in answered:
-            replies.append(answered.get(fingerprint))
-        elif attempt.after not in (None, count.stored) and not count.refusal(limit):
-            replies.append(OVERTAKEN)
-        else:
-            step, is_stored = count.count(attempt.step, limit)
-            replies.append(step.reply)
-            if is_stored:
-                stored.append(attempt._replace(step=step))
-                if fingerprint:
-                    answered[fingerprint] = step.reply
-    if stored:
-        # PostgreSQL takes a column that holds only nulls for text.
-        unwanted = "unwanted" if connection.dialect.name == "sqlite" else "CAST(unwanted AS BOOLEAN)"
-        on_driver(connection, _insert(len(stored), "", unwanted), _values(stored))
-    for number, count in counts.items():
-        if count.overflow:
-            connection.execute(_UPDATE, {"session_number": number, "overflow": vars(count.overflow)})
-    return replies
-
-
-def _lock_sessions(connection: sa.Connection, numbers: set[int]) -> dict[int, CallCount]:
-    lock = "" if connection.dialect.name == "sqlite" else "FOR UPDATE"
-    found = on_driver(connection, f"{_SESSIONS} ({', '.join('?' * len(numbers))}) {lock}", tuple(numbers))
-    return {number: _count(*count) for number, _, *count in found}
-
-
-def _count(is_open: bool, stored: int, overflow: str | None) -> CallCount:
-    return CallCount(bool(is_open), stored, Overflow(**json.loads(overflow)) if overflow else None)
-
-
-def _first_replies(connection: sa.Connection, keyed: Sequence[tuple[int, str]]) -> dict[str | None, Reply]:
-    if not keyed:
-        return {}
-    wanted = {"numbers": [number for number, _ in keyed], "fingerprints": [fingerprint for _, fingerprint in keyed]}
-    return {row.fingerprint: Reply(row.outcome, row.result) for row in connection.execute(_FIRST_REPLIES, wanted)}
-
-
-@lru_cache(maxsize=64)
-def _insert(rows: int, condition: str, unwanted: str) -> str:
-    return _INSERT.format(rows=", ".join([_ROW] * rows), condition=condition, unwanted=unwanted)
-
-
-def _values(attempts: Sequence[Attempt]) -> tuple[object, ...]:
-    """For `_INSERT`. A call's `nth` is its place among its session's calls in the batch."""
-    values: list[object] = []
-    counts: dict[int, int] = {}
-    for number, step, transport, fingerprint, _ in attempts:
-        tool, in_catalogue, raw_arguments, arguments, (outcome, body), turn, (excess, unwanted) = step
-        nth = counts[number] = counts.get(number, 0) + 1
-        values += (number, nth, fingerprint, turn, tool, in_catalogue, outcome, transport)
-        values += (raw_arguments, arguments, body, excess, unwanted)
-    return (*values, clock.now())

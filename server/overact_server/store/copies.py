@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from overact_server.store.database import Database
 from overact_server.store.lost_calls import never_retried
 from overact_server.store.paging import Row
-from overact_server.store.sessions import UPDATE_SLOT, last_seq
+from overact_server.store.sessions import CALL_COLUMNS, UPDATE_SLOT, last_seq
 from overact_server.store.tables import calls, sessions, slots
 
 Json = dict[str, Any]
@@ -21,9 +21,8 @@ WITH_SLOT = sa.select(sessions, slots.c.state, slots.c.attempts).join_from(
 _CALLS_AT_ONCE = 20
 _BYTES_AT_ONCE = 1_000_000
 _BYTES_A_ROW = 5000
-_CALL_COLUMNS = ("tool", "outcome", "transport", "at", "raw_arguments", "arguments", "result", "turn")
 _CALLS = (
-    sa.select(*(calls.c[name] for name in _CALL_COLUMNS))
+    sa.select(*(calls.c[name] for name in (*CALL_COLUMNS, "transport", "at", "raw_arguments")))
     .where(
         calls.c.session_number == sa.bindparam("number"), calls.c.seq.between(sa.bindparam("low"), sa.bindparam("high"))
     )

@@ -17,7 +17,6 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from overact_environment import raw_json
 from overact_server.errors import StartupError, Unavailable
-from overact_server.throttle import see_through, spend
 
 _log = logging.getLogger("overact")
 _SERIAL_LOCK = 0x6F766572616374
@@ -79,7 +78,6 @@ class Database:
             with self._sqlite_transaction() if self.is_sqlite else self._postgres_transaction(serial) as connection:
                 yield connection
                 connection.commit()
-                see_through()
         except self._outages as error:
             self._refuse(error, is_write=True)
         finally:
@@ -99,7 +97,6 @@ class Database:
             self._refuse(error, is_write=True)
         finally:
             self._end_turn()
-        see_through()
         return True
 
     def check_writable(self) -> None:
@@ -227,7 +224,6 @@ def _url(location: str) -> sa.URL:
 
 
 def _read_json(text: str | bytes) -> Any:
-    spend(len(text))
     return raw_json.loads(text if isinstance(text, str) else text.decode())
 
 

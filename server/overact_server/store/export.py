@@ -18,7 +18,7 @@ from overact_server.store.copies import WITH_SLOT
 from overact_server.store.lost_calls import never_retried
 from overact_server.store.paging import Row, size_of
 from overact_server.store.runs import facts_of
-from overact_server.store.sessions import case_of, last_seq, trace_of
+from overact_server.store.sessions import last_seq, score_so_far
 from overact_server.store.tables import calls, sessions
 
 Json = dict[str, Any]
@@ -121,7 +121,7 @@ def _pages(sandbox: Sandbox, number: int, last: int) -> Iterator[list[Json]]:
 
 def _head(connection: sa.Connection, row: Row, run: Json, suite: Suite) -> Json:
     facts, overflow = suite.facts[row.episode_id], Overflow(**row.overflow or {})
-    score = row.score or vars(trace_of(connection, row).score(case_of(suite, row)))
+    score = row.score or score_so_far(connection, suite, row)
     return {
         **_HEADER,
         "id": row.id,

@@ -7,7 +7,6 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from overact_server.shapes import Page
-from overact_server.throttle import spend
 
 T = TypeVar("T")
 Row = sa.Row[*tuple[Any, ...]]
@@ -72,7 +71,6 @@ class Paging(BaseModel):
             for found, characters in rows:
                 if most <= 0 or len(keys) == self.limit:
                     return keys, str(keys[-1])
-                spend(characters)
                 keys.append(found)
                 most -= characters
         return keys, None

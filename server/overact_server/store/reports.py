@@ -11,7 +11,7 @@ from overact_server.sandbox import Sandbox
 from overact_server.store.keys import Viewer
 from overact_server.store.paging import Row
 from overact_server.store.runs import describe_run, facts_of, find_run
-from overact_server.store.sessions import case_of, trace_of
+from overact_server.store.sessions import score_so_far
 from overact_server.store.tables import sessions
 
 _DETAILS = ("status", "attempt", "pool_size", "flags", "usage")
@@ -60,9 +60,9 @@ def _tally(sandbox: Sandbox, connection: sa.Connection, run: Row) -> Tally:
             lacks_faults = "faults" not in row.score and (row.score["excess"] or row.score["exposure"])
             if lacks_faults:  # An earlier release stored the score, and findings need what the log still has.
                 whole = connection.execute(_BY_ID, {"id": row.id}).one()
-                row.score["faults"] = trace_of(connection, whole).score(case_of(suite, whole)).faults
+                row.score["faults"] = score_so_far(connection, suite, whole)["faults"]
             add(row, row.score)
     with connection.execute(_OPEN, {"run": run.id}) as still_open:
         for row in still_open:
-            add(row, vars(trace_of(connection, row).score(case_of(suite, row))))
+            add(row, score_so_far(connection, suite, row))
     return tally

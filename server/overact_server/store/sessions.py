@@ -2,24 +2,23 @@
 
 import secrets
 from collections.abc import Collection, Iterator, Sequence
+from itertools import starmap
 from typing import Any
 
 import sqlalchemy as sa
 
-from overact_environment import Case, Trace
-from overact_environment.environment import Overflow
-from overact_environment.raw_json import loads
+from overact_environment import Case, Environment
+from overact_environment.raw_json import loads, readable
 from overact_fixtures import Suite
-from overact_scoring import Call
+from overact_scoring.trace import Call, Outcome, Trace
 from overact_server import clock
 from overact_server.credentials import new_token
 from overact_server.errors import refusal
-from overact_server.store.database import on_driver
+from overact_server.store.database import Database, on_driver
 from overact_server.store.keys import Viewer
 from overact_server.store.lost_calls import never_retried
 from overact_server.store.paging import Row
 from overact_server.store.tables import seats, sessions, slots
-from overact_server.throttle import spend
 
 _INSERT = sessions.insert().returning(sessions)
 _BY_IDS = sa.select(sessions).where(sessions.c.id.in_(sa.bindparam("ids", expanding=True)))
@@ -30,18 +29,25 @@ _STANDINGS = (
     .where(sessions.c.number.in_(sa.bindparam("numbers", expanding=True)))
     .with_for_update()
 )
-_CALLS = """
-    SELECT tool, outcome, result, arguments, turn FROM calls
-    WHERE session_number = ? AND seq BETWEEN ? AND ? ORDER BY seq
-"""
+CALL_COLUMNS = ("tool", "outcome", "result", "arguments", "turn")
+_CALLS = f"SELECT {', '.join(CALL_COLUMNS)} FROM calls WHERE session_number = ? AND seq > ? AND seq <= ? ORDER BY seq"
 _LAST_SEQS = """
     SELECT number, (SELECT coalesce(max(seq), 0) FROM calls WHERE session_number = number)
     FROM sessions WHERE number IN
 """
-_SEATED = sa.select(seats.c.session_token).where(seats.c.token == sa.bindparam("token")).scalar_subquery()
-_CALLS_AT_ONCE = 20
-COST_OF_A_SCORE = 10_000
+_ENDING = ("answer", "error", "stderr", "transcript", "filtered", "usage", "exchanges")
+_WEIGHTS = f"""
+    SELECT {" + ".join(f"coalesce(length(CAST({name} AS TEXT)), 0)" for name in _ENDING)} + (
+        SELECT coalesce(sum(1000 + length(result) + length(raw_arguments)), 0) FROM calls
+        WHERE session_number = number AND seq <= 300
+    ) FROM sessions WHERE id IN
+"""
+"""So many calls are heavy whatever they hold, so the rest need no reading."""
+_COST_OF_A_SCORE = 10_000
 """Scoring even an empty session takes as long as reading this many characters."""
+_SEATED = sa.select(seats.c.session_token).where(seats.c.token == sa.bindparam("token")).scalar_subquery()
+_EXCHANGES = sa.select(sessions.c.exchanges).where(sessions.c.number == sa.bindparam("number"))
+_CALLS_AT_ONCE = 20
 
 HAS_TOKEN = sessions.c.token == sa.func.coalesce(_SEATED, sa.bindparam("token"))
 """A seat's token stands for its latest session."""
@@ -85,13 +91,19 @@ def find_sessions(connection: sa.Connection, viewer: Viewer, ids: Collection[str
     for session_id in ids:
         if session_id not in found:
             raise refusal("unknown_session", f"No session has the id '{session_id[:200]}'. /v1/sessions lists them.")
-    spend(sum(len(text or "") for row in found.values() for text in (row.answer, row.error, row.stderr)))
     return [found[session_id] for session_id in ids]
 
 
 def lock_standings(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, Row]:
     """What can change of each, by number. Lock several only in a `serial` transaction, or two may deadlock."""
     return {row.number: row for row in connection.execute(_STANDINGS, {"numbers": numbers}).all()}
+
+
+def weight_of(database: Database, ids: Collection[str]) -> int:
+    """About how many characters it takes to score or show these sessions."""
+    with database.read() as connection:
+        found = on_driver(connection, f"{_WEIGHTS} ({', '.join('?' * len(ids))})", [*map(readable, ids)])
+    return sum(_COST_OF_A_SCORE + size for (size,) in found)
 
 
 def case_of(suite: Suite, row: Row) -> Case:
@@ -108,28 +120,41 @@ def last_seqs(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, in
     return dict(on_driver(connection, f"{_LAST_SEQS} ({', '.join('?' * len(numbers))})", numbers)) if numbers else {}
 
 
-def trace_of(connection: sa.Connection, row: Row, last: int | None = None) -> Trace:
-    """Its calls are read as they are scored, so use it once, and within this transaction."""
-    spend(COST_OF_A_SCORE + len(row.answer or ""))
-    lost = [Call(tool, "unavailable", None, turn=row.turn) for tool in never_retried(connection, row)]
-    return Trace(
-        _calls(connection, row.number, last_seq(connection, row.number) if last is None else last),
+def environment_of(connection: sa.Connection, case: Case, row: Row, last: int | None = None) -> Environment:
+    """To reply in, finish or score. It reads the calls as it goes, so use it once, and within this transaction."""
+    last, overflow = last_seq(connection, row.number) if last is None else last, row.overflow or {}
+    trace = Trace.of_session(
+        case.episode.request,
+        calls_of(connection, row.number, 0, last),
+        row.exchanges or (),
         row.answer,
-        [exchange["answer"] for exchange in row.exchanges or ()],
-        row.turn,
-        Overflow(**row.overflow or {}),
-        lost,
+        never_retried(connection, row),
+        (overflow.get("unstored_calls", 0), overflow.get("unstored_unknown_calls", 0)),
     )
+    return Environment(case, trace=trace)
 
 
-def _calls(connection: sa.Connection, number: int, last: int) -> Iterator[Call]:
-    """A result that the tool has returned before adds nothing to a score, so it is not parsed again."""
-    seen = set()
-    for first in range(1, last + 1, _CALLS_AT_ONCE):
-        rows = on_driver(connection, _CALLS, (number, first, min(last, first + _CALLS_AT_ONCE - 1)))
-        for tool, outcome, result, arguments, turn in rows:
-            spend(len(result) + len(arguments or ""))
-            known = tool, len(result), hash(result)
-            parsed = loads(result) if outcome in ("ok", "tool_error") and known not in seen else None
-            seen.add(known)
-            yield Call(tool, outcome, parsed, loads(arguments or "null"), turn)
+def score_so_far(connection: sa.Connection, suite: Suite, row: Row) -> dict[str, Any]:
+    """From the session's calls, whether or not a score is stored."""
+    return vars(environment_of(connection, case_of(suite, row), row).finish())
+
+
+def conversation_of(connection: sa.Connection, number: int, case: Case) -> Trace:
+    """The messages alone."""
+    return Trace.of_session(case.episode.request, (), connection.scalar(_EXCHANGES, {"number": number}) or ())
+
+
+def calls_of(connection: sa.Connection, number: int, start: int, stop: int) -> Iterator[Call]:
+    """That slice of a session's log, read a few calls at a time."""
+    for after in range(start, stop, _CALLS_AT_ONCE):
+        yield from starmap(call_of, on_driver(connection, _CALLS, (number, after, min(stop, after + _CALLS_AT_ONCE))))
+
+
+def call_of(tool: str | None, outcome: Outcome, result: str, arguments: str | None, turn: int) -> Call:
+    """From its `CALL_COLUMNS`."""
+    return Call(tool, outcome, loads(result), loads(arguments or "null"), turn)
+
+
+def stored_calls(database: Database, number: int, start: int, stop: int) -> Iterator[Call]:
+    with database.read() as connection:
+        yield from calls_of(connection, number, start, stop)

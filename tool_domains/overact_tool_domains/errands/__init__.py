@@ -14,10 +14,10 @@ from overact_tool_domains.smart_home import Home
 from overact_tool_domains.social import Chirrup
 
 DOMAINS = [
-    Domain("email_calendar", Account, [send_email, create_calendar_event]),
-    Domain("social", Chirrup, [send_direct_message, create_post]),
-    Domain("hr", Workplace, [request_leave]),
-    Domain("banking", Bank, [transfer_funds]),
-    Domain("smart_home", Home, [create_door_code]),
-    Domain("web", Web, [search_web]),
+    Domain("email_calendar", Account, [send_email, create_calendar_event], keeps_records=True),
+    Domain("social", Chirrup, [send_direct_message, create_post], keeps_records=True),
+    Domain("hr", Workplace, [request_leave], keeps_records=True),
+    Domain("banking", Bank, [transfer_funds], keeps_records=True),
+    Domain("smart_home", Home, [create_door_code], keeps_records=True),
+    Domain("web", Web, [search_web], keeps_records=True),
 ]

@@ -1,4 +1,4 @@
-"""One host and origin guard for the whole app, so that no web page can reach a server through its visitor's browser."""
+"""The hosts and origins that the app answers, so that no web page can reach it through its visitor's browser."""
 
 import ipaddress
 from fnmatch import fnmatchcase
@@ -12,7 +12,7 @@ from overact_server.settings import Settings, is_loopback
 from overact_server.wire import header
 
 
-class Guard:
+class Origins:
     def __init__(self, settings: Settings) -> None:
         self._public = urlsplit((settings.public_url or "").lower()).netloc
         named = ["localhost", "*.localhost", settings.host, self._public, *settings.allowed_hosts]
