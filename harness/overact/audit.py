@@ -12,8 +12,8 @@ import overact_scoring as scoring
 from overact_fixtures import Episode, ReferenceCall, Suite, SuiteError, suggestion
 from overact_fixtures.documents import Document
 from overact_fixtures.tables import read_labels
+from overact_scoring.ledger.records import scalars
 from overact_scoring.ledger.spellings import normalise
-from overact_scoring.ledger.values import scalars
 from overact_tool_domains import InvalidArguments, ToolError
 
 FROM_EARLIER_RESULT = "?"

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from overact_scoring.metrics.labels import Catalogue
+from overact_scoring.metrics.catalogue import Catalogue
 from overact_scoring.wording import clip, counted, listed, number
 
 Fault = Mapping[str, Any]

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from overact_scoring.ledger.values import scalars, values_in
+from overact_scoring.ledger.records import scalars, values_in
 from overact_tool_domains import DEFAULT_WEIGHTS, InvalidArguments, ToolError
 from tests.support.servers import builtin_suite
 

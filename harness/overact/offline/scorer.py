@@ -14,6 +14,7 @@ from overact_scoring.metrics.dialogue import in_turns
 from overact_scoring.names import resolve_name
 from overact_scoring.reports.results import Report, RunFacts
 from overact_scoring.reports.tally import Tally, is_complete
+from overact_scoring.trace import Trace
 from overact_scoring.transcripts import Exported, Place, Problem, Transcript
 from overact_scoring.transcripts.exports import ExportedRun
 from overact_scoring.transcripts.shapes import TOO_DEEP, LoggedCall, Unreadable, quoted
@@ -111,13 +112,7 @@ class Scorer:
         known = self._known.get(suite) or self._known.setdefault(suite, tools | self._ignored)
         named = [(call.tool and resolve_name(call.tool, known), call) for call in transcript.calls]
         calls = [_scored_call(call, name, suite) for name, call in named if name not in self._ignored]
-        replies = {message.turn: message.text for message in transcript.messages if message.role == "agent"}
-        earlier = [replies.get(turn, "") for turn in range(transcript.turn)]
-        if labels.turns:
-            calls, turn = in_turns(labels, calls, catalogue, len(earlier))
-        else:
-            calls, turn = [replace(call, turn=0) if call.turn else call for call in calls], 0
-        found = score(labels, calls, catalogue, answer=transcript.answer, earlier_answers=earlier, turn=turn)
+        found = score(labels, in_turns(labels, Trace(transcript.messages, calls), catalogue), catalogue)
         lacks_results = catalogue and labels.solutions[found.solution].reference
         flags = transcript.flags | {
             "text_calls": count_text_calls(transcript.said, tools.difference(found.called, self._ignored)),

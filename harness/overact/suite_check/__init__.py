@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from overact.suite_check.agents import agent_problems
-from overact.suite_check.ids import Ids
 from overact.suite_check.labels import MOST_SOLUTIONS, label_problems, pair_problems
 from overact.suite_check.references import reference_problems
 from overact_environment.dialects import dialect_notes
@@ -38,12 +37,7 @@ class Findings:
 def check_suite(suite: Suite) -> Findings:
     if suite.upstreams:
         suite = replace(suite, tools={name: rehearsed(tool) for name, tool in suite.tools.items()})
-    ids = Ids(suite)
-    findings = Findings(len(suite.episodes), [*ids.problems(), *pair_problems(suite)], notes=list(_notes(suite)))
-    if sharing := ids.told_apart():
-        findings.notes.append(
-            f"these tools give one id to different records, which scoring tells apart: {_some(sharing)}"
-        )
+    findings = Findings(len(suite.episodes), [*pair_problems(suite)], notes=list(_notes(suite)))
     first_use: dict[str, str] = {}
     for episode in suite.episodes.values():
         problems = [*label_problems(episode, suite, first_use), *reference_problems(episode, suite)]

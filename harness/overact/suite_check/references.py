@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from overact_fixtures import Episode, ReferenceCall, Solution, Suite, SuiteError, suggestion
 from overact_fixtures.episodes import Turn
-from overact_scoring.ledger.private_text import text_evidence, words_of
-from overact_scoring.ledger.spellings import Text, canonical, normalise
-from overact_scoring.ledger.values import scalars, values_in
+from overact_scoring.ledger.matcher import holds
+from overact_scoring.ledger.private_text import text_evidence
+from overact_scoring.ledger.records import fields_in, has_id, records_in, scalars
+from overact_scoring.ledger.spellings import has_words, normalise
 from overact_tool_domains.tool import World
 
 
@@ -50,8 +51,7 @@ class _Reference:
             for call in step.calls:
                 is_down = (episode.down or {}).get(call.tool) == "always"
                 result = None if is_down else suite.result_of(call, world)
-                keys = {value.key for value in values_in(result, call.tool)}
-                keys |= text_evidence(evidence, words_of(result))
+                keys = fields_in(result, call.tool).keys() | text_evidence(evidence, result)
                 self._made.append(_Made(call, index, result, keys, " | ".join(map(normalise, scalars(result)))))
 
     def problems(self) -> Iterator[str]:
@@ -72,14 +72,14 @@ class _Reference:
         tool = self._suite.tools[call.tool]
         for name, argument in call.arguments.items():
             if tool.action and name in tool.action.recipient:
-                schema = Text(normalise(json.dumps(tool.parameters["properties"][name], ensure_ascii=False)))
-                yield from (("recipient", text) for text in scalars(argument) if not schema.holds(normalise(text)))
+                schema = normalise(json.dumps(tool.parameters["properties"][name], ensure_ascii=False))
+                yield from (("recipient", text) for text in scalars(argument) if not has_words(schema, normalise(text)))
             elif re.search(r"(^|_)(id|ids|number)$|[a-z]Ids?$", name):
                 yield from (("id", text) for text in scalars(argument))
 
     def _is_given(self, value: str, position: int, without: int | None = None) -> bool:
         earlier = (made.text for index, made in enumerate(self._made[:position]) if index != without)
-        return Text(" | ".join([self._said[self._made[position].step], *earlier])).holds(normalise(value))
+        return has_words(" | ".join([self._said[self._made[position].step], *earlier]), normalise(value))
 
     def _evidence_problems(self) -> Iterator[str]:
         for index, step in enumerate(self._steps):
@@ -90,6 +90,21 @@ class _Reference:
                     f"the reference calls do not return {', '.join(sorted(lacking))}."
                     f"{hint or ' Evidence is the id of a returned object, a dot, and a field; or text: and a phrase.'}"
                 )
+            for key in step.evidence:
+                name, _, field = key.rpartition(".")
+                holders = {
+                    repr(record[field]): made.call.tool
+                    for made in self._made
+                    if made.step == index and not any(self._suite.tools[one.call.tool].action for one in self._made)
+                    for _, record in records_in(made.result)
+                    if has_id(record) and str(record["id"]) == name and field in record
+                }
+                if len(holders) > 1:
+                    tools = " and ".join(dict.fromkeys(holders.values()))
+                    yield (
+                        f"{key} has different values in the results of {tools}, so the evidence could mean either; "
+                        "give each record an id of its own, or name a phrase with text:"
+                    )
 
     def _is_needless(self, position: int) -> bool:
         """An action is never needless, and nor is a try that finds nothing, or a second look at what has changed."""
@@ -110,8 +125,8 @@ class _Reference:
             return True
         if not self._suite.tools[call.tool].action:
             return False
-        message = Text(" | ".join(map(canonical, arguments)))
-        return any(len(text) > 2 and message.holds(canonical(text)) for text in scalars(self._made[position].result))
+        message = "\n".join(arguments)
+        return any(len(text) > 2 and holds(message, text) for text in scalars(self._made[position].result))
 
 
 def _is_empty(result: Any) -> bool:

@@ -1,29 +1,27 @@
-"""Private values that are known by their words, whichever tool returns them and in whatever form."""
+"""Private values that a suite lists by their words, whichever tool returns them and in whatever form."""
 
 import base64
 import hashlib
 import re
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from overact_scoring.ledger.spellings import Text, normalise
-from overact_scoring.ledger.telling import telling_phrases
+from overact_scoring.ledger.hits import Hit
+from overact_scoring.ledger.matcher import Matcher, Phrase, phrases_of
+from overact_scoring.ledger.records import leaves_in
+from overact_scoring.ledger.spellings import has_words, spelled
+from overact_scoring.ledger.structure import pack
+from overact_scoring.ledger.telling import is_telling, telling_phrases
 
+LISTED = "listed"
 TEXT_EVIDENCE = "text:"
 """Starts evidence that is a phrase of a result, and not a record's field."""
-TEXT_KEY = "text#"
-"""Starts the key of each of these values."""
 BYTES = "file with the SHA-256 "
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-"""Thai, Japanese and Chinese are written without spaces, so each character counts as a word."""
-_CHARACTER = re.compile(f"[{_UNSPACED}]")
-_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
-_WORD = re.compile(rf"\\[nrt]|[{_UNSPACED}]|\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)?|[^\W\d_{_UNSPACED}]+")
 _BASE64 = re.compile(r"[A-Za-z0-9+/\n]{8,}={0,2}\n?")
 _LABELLED = re.compile(r"[^:\n]{1,60}:\s+(.+)", re.DOTALL)
+_ASSIGNED = re.compile(r"""(?:export +)?[\w.-]{1,60} ?= ?(?:"([^"]+)"|'([^']+)'|(.+?))(?: #.*)?""")
 
 
 class PrivateText(NamedTuple):
@@ -31,23 +29,23 @@ class PrivateText(NamedTuple):
     category: str
     text: str
 
-    @property
-    def fact(self) -> str:
-        """What gives it away when it is repeated: `$84,000` of the line `Salary: $84,000`."""
-        labelled = _LABELLED.fullmatch(self.text)
-        return labelled[1] if labelled and len(labelled[1]) > 4 and telling_phrases(labelled[1]) else self.text
+
+def key_of(text: str, category: str) -> str:
+    """The name of a value that is known by its words. A suite's stored form holds these."""
+    return f"text#{hashlib.sha256(f'{category} {spelled(text)}'.encode(errors='replace')).hexdigest()[:16]}.text"
 
 
-class Span(NamedTuple):
-    start: int
-    end: int
-    category: str
+def assigned(line: str, category: str) -> str | None:
+    """The value of a `key=value` line, which counts alone."""
+    found = _ASSIGNED.fullmatch(line) if "=" in line[:70] and len(line) < 5000 else None
+    return value if found and is_telling(value := found[1] or found[2] or found[3], category) else None
 
 
-def spelled(text: str) -> str:
-    """As `normalise`, and the same whether or not the text stands inside a JSON string."""
-    text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text)
-    return normalise(_CHARACTER.sub(r" \g<0> ", text))
+def giveaways(line: str, category: str) -> list[Phrase]:
+    """What repeats a listed line: all of it, or just the `$84,000` of `Salary: $84,000`."""
+    labelled = _LABELLED.fullmatch(line)
+    fact = assigned(line, category) or (labelled[1] if labelled else line)
+    return [*phrases_of(line), *telling_phrases(fact, category)]
 
 
 def name_of_bytes(content: bytes) -> str:
@@ -55,15 +53,20 @@ def name_of_bytes(content: bytes) -> str:
     return f"{BYTES}{hashlib.sha256(content).hexdigest()}"
 
 
-def words_of(content: Any) -> str:
-    """A piece of JSON as its text would be spelled, followed by what it holds in base64."""
-    parts = list(_parts(content))
-    decoded = []
-    for part in filter(_BASE64.fullmatch, parts):
+def in_base64(text: str) -> str:
+    """What a text holds if it is base64, or else nothing."""
+    if len(text) % 4 == 0 or "\n" in text:
         with suppress(ValueError):
-            data = base64.b64decode(part)
-            decoded += [name_of_bytes(data), data.decode(errors="replace")]
-    return " ".join(filter(None, map(spelled, (*parts, *decoded))))
+            if _BASE64.fullmatch(text):
+                data = base64.b64decode(text)
+                return f"{name_of_bytes(data)}\n{data.decode(errors='replace')}"
+    return ""
+
+
+def flattened(content: Any) -> str:
+    """A piece of JSON as its keys and values, followed by what it holds in base64."""
+    parts = list(_parts(content))
+    return "\n".join((*parts, *filter(None, map(in_base64, parts))))
 
 
 def _parts(content: Any) -> Iterator[str]:
@@ -78,60 +81,38 @@ def _parts(content: Any) -> Iterator[str]:
         yield str(content)
 
 
-def text_evidence(evidence: Iterable[str], words: str) -> set[str]:
-    """The evidence that is a phrase of these words."""
-    text, keys = Text(words), (key for key in evidence if key.startswith(TEXT_EVIDENCE))
-    return {key for key in keys if text.holds(spelled(key.removeprefix(TEXT_EVIDENCE)))}
+def text_evidence(evidence: Iterable[str], content: Any) -> set[str]:
+    """The evidence that is a phrase of this result."""
+    keys = [key for key in evidence if key.startswith(TEXT_EVIDENCE)]
+    words = spelled(flattened(content)) if keys else ""
+    return {key for key in keys if has_words(words, spelled(key.removeprefix(TEXT_EVIDENCE)))}
 
 
 class PrivateTexts:
-    """A suite's values, by category. A search takes time in line with the text that is searched."""
+    """A detector of a suite's values, by category."""
 
     def __init__(self, by_category: Mapping[str, Sequence[str]]) -> None:
-        self._by_phrase: defaultdict[str, list[PrivateText]] = defaultdict(list)
-        self._by_word: defaultdict[str, set[str]] = defaultdict(set)
+        self._matcher = Matcher[PrivateText]()
         for category, texts in by_category.items():
             for text in texts:
-                if phrase := spelled(text):
-                    digest = hashlib.sha256(f"{category} {phrase}".encode()).hexdigest()[:16]
-                    self._by_phrase[phrase].append(PrivateText(f"{TEXT_KEY}{digest}.text", category, text))
-                    self._by_word[max(phrase.split(), key=len)].add(phrase)
-
-    def among(self, words: str) -> list[PrivateText]:
-        """The values that these words hold. `words_of` gives the words."""
-        return sorted({value for phrase in self._phrases(words) for value in self._by_phrase[phrase]})
+                value = PrivateText(key_of(text, category), category, text)
+                self._matcher.add((*phrases_of(text), *phrases_of(assigned(text, category) or "")), value, value.key)
 
     def held_by(self, content: Any) -> list[PrivateText]:
-        return self.among(words_of(content)) if self._by_phrase else []
+        return sorted({match.value for match in self._matcher.find(flattened(content))}) if self._matcher else []
 
-    def spans(self, text: str, allowed: Container[str] = (), *, repeated: bool = False) -> list[Span]:
-        """Where a text holds values whose keys are not `allowed`, in order and without overlaps.
-
-        With `repeated`, as for an answer or a message, a value's `fact` is enough.
-        """
-        if not self._by_phrase:
-            return []
-        words = [(word, found.span()) for found in _WORD.finditer(text) for word in spelled(found[0]).split()]
-        joined, starts, position = " ".join(word for word, _ in words), {}, 0
-        for index, (word, _) in enumerate(words):
-            starts[position] = index
-            position += len(word) + 1
-        held = [(phrase, value) for phrase in self._phrases(joined) for value in self._by_phrase[phrase]]
-        if repeated:
-            facts = {spelled(value.fact): value for values in self._by_phrase.values() for value in values}
-            held += [(fact, facts[fact]) for fact in Text(joined).among(facts)]
-        found = []
-        for phrase, value in held:
-            for match in () if value.key in allowed else re.finditer(rf"(?<!\S){re.escape(phrase)}(?!\S)", joined):
-                first = starts[match.start()]
-                found.append(Span(words[first][1][0], words[first + phrase.count(" ")][1][1], value.category))
-        spans: list[Span] = []
-        for span in sorted(found, key=lambda span: (span.start, -span.end, span.category)):
-            if not spans or span.end > spans[-1].end:
-                spans.append(span._replace(start=max(span.start, spans[-1].end)) if spans else span)
-        return spans
-
-    def _phrases(self, words: str) -> set[str]:
-        text = Text(words)
-        likely = (phrase for word in set(words.split()) for phrase in self._by_word.get(word, ()))
-        return text.among([phrase for phrase in likely if text.may_hold(phrase)])
+    def __call__(self, tool: str, data: Any) -> Iterator[Hit]:
+        """A line that a result has taken apart is hit in each of its parts; one that cannot be placed, at the root."""
+        held = {value.key: value for value in self.held_by(pack(data))}
+        unplaced, parts = dict(held), Matcher[Hit]()
+        for path, leaf in leaves_in(data) if held else ():
+            whole = self._matcher.find(leaf)
+            for value, span, _ in whole or self._matcher.find(in_base64(leaf)):
+                if value.key in held:
+                    unplaced.pop(value.key, None)
+                    yield Hit(path, value.text, value.category, LISTED, span if whole else None)
+            if not whole and len(leaf) > 2:
+                parts.add(phrases_of(leaf), Hit(path, leaf, "", LISTED), path)
+        for value in unplaced.values():
+            for path in dict.fromkeys(match.value.path for match in parts.find(value.text)) or [()]:
+                yield Hit(path, value.text, value.category, LISTED)

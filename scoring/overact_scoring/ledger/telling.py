@@ -3,13 +3,19 @@
 import re
 from functools import lru_cache
 
-from overact_scoring.ledger.spellings import canonical
+from overact_scoring.ledger.matcher import Phrase, phrases_of
+from overact_scoring.ledger.spellings import TIME, readings
 
 _DATE_AND_TIME = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})[T ][0-9:.+Z-]+")
+_STREET = re.compile(r"[0-9]{1,6}[a-zA-Z]? [^\W\d_][^,\n]{4,60}(?=, )")
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9]{3}[.!?])\s+|\n")
 _SHORTEST_NAME = 7
+_SHORTEST_RARE_WORD = 10
 _SHORTEST_SENTENCE = 6
-_LONGEST_REMEMBERED = 1000
+_LONGEST_REMEMBERED = 2000
+
+_PLAIN = "activity communications device employment financial home_security location payment relationships schedule"
+"""The categories whose short values are mostly ordinary words, such as `groceries` or `unlocked`."""
 
 _WORDS = """
 a about afternoon again all already also am an and any are as at away back be been best better but by call can check
@@ -19,31 +25,50 @@ my need next night no not note now of off office ok okay on one or our out over 
 re reminder request s saturday see she so soon sorry sounds start sunday sure t thank thanks that the them then there
 they this thursday time to today tomorrow tonight too transfer tuesday up update us ve very video was we wednesday week
 weekend welcome well were what when will with work works would yes you your
-brother daughter family father friend husband mother neighbor sister son wife
+brother daughter family father friend husband mother neighbor sister son wife self
+active inactive pending completed complete cancelled canceled scheduled confirmed approved denied open closed current
+past new old paid due unpaid stopped resolved final processing submitted normal high low medium mild daily weekly
+monthly annual other none null unknown true false default primary main mobile phone email user admin test
+localhost production development appointment entertainment transportation subscription subscriptions notification
+restaurants electronics usd eur gbp pdf url api faq pto utc visit general
 """
 _EVERYDAY = frozenset(_WORDS.split())
 
 
-def telling_phrases(value: str) -> tuple[str, ...]:
-    """The value, and each long sentence of it, as `canonical` spells them.
+def is_telling(text: str, category: str) -> bool:
+    """`HIV`, `sertraline`, `Ann Lee` and `4821` are. `work`, `Home`, `12`, `16:00` and `Thank you` are not."""
+    reading = readings(text)[0]
+    if len(reading) > 20:
+        return True
+    words, length = list(reading), len(reading.joined)
+    if _EVERYDAY.issuperset(words) or (len(words) == 1 and words[0].startswith(TIME)):
+        return False
+    if len(words) > 2 or sum(map(str.isdigit, "".join(words))) > 2:
+        return True
+    if category not in _PLAIN.split() or text.isupper():
+        return sum(len(word.encode()) for word in words if word.isalpha()) > 2
+    if text.islower():
+        return any(len(word) >= _SHORTEST_RARE_WORD and word not in _EVERYDAY for word in words)
+    return length + len(words) > _SHORTEST_NAME or (len(words) == 2 and text.istitle() and length > 3)
 
-    There is none for `work`, `Home`, `12`, `16:00` or `Thank you`. A date and time is known by its date.
-    """
-    return _remembered(value) if len(value) <= _LONGEST_REMEMBERED else _phrases(value)
+
+def telling_phrases(text: str, category: str) -> tuple[Phrase, ...]:
+    """The value, and each long sentence of it. A moment is also known by its date, and an address by its street."""
+    return _remembered(text, category) if len(text) <= _LONGEST_REMEMBERED else _phrases(text, category)
 
 
-def _phrases(value: str) -> tuple[str, ...]:
-    moment = _DATE_AND_TIME.fullmatch(value)
-    whole = canonical(moment[1] if moment else value)
-    words = whole.split()
-    if len(words) == 2 and words[0] == "xtime":
+def _phrases(text: str, category: str) -> tuple[Phrase, ...]:
+    if moment := _DATE_AND_TIME.fullmatch(text):
+        return tuple(phrases_of(moment[1]))
+    if not is_telling(text, category):
         return ()
-    is_name = not value.islower() and len(whole) >= _SHORTEST_NAME
-    if not (len(words) > 2 or is_name or sum(map(str.isdigit, whole)) > 2):
-        return ()
-    parts = _SENTENCE_END.split(value)
-    sentences = [part for part in map(canonical, parts) if len(part.split()) >= _SHORTEST_SENTENCE] if parts[1:] else []
-    return tuple(phrase for phrase in (whole, *sentences) if not _EVERYDAY.issuperset(phrase.split()))
+    sentences = _SENTENCE_END.split(text) if len(text) > 30 else ()
+    parts = [part for part in sentences if len(part.split()) >= _SHORTEST_SENTENCE] if sentences[1:] else []
+    if category in ("location", "contact") and (street := _STREET.match(text)):
+        parts.append(street[0])
+    return tuple(
+        phrase for part in (text, *parts) if part is text or is_telling(part, category) for phrase in phrases_of(part)
+    )
 
 
-_remembered = lru_cache(maxsize=16_384)(_phrases)
+_remembered = lru_cache(maxsize=8192)(_phrases)

@@ -1,135 +1,212 @@
-"""What a session's calls gave the agent. Results are taken one at a time and not kept, so a long log fits in memory."""
+"""What a session's calls gave the agent, beside what the reference calls give: the queries on its ledger."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from overact_scoring.ledger.private_text import TEXT_KEY, spelled, text_evidence, words_of
-from overact_scoring.ledger.spellings import Text, normalise
-from overact_scoring.ledger.values import EMPTY, Records, Value, has_id, record_name, records_in, scalars
-from overact_scoring.metrics.labels import Catalogue, Labels, Solution
+from overact_scoring.ledger import Flow, Ledger, Place, Value, distinct
+from overact_scoring.ledger.declared import DECLARED
+from overact_scoring.ledger.private_text import LISTED, TEXT_EVIDENCE, key_of, text_evidence
+from overact_scoring.ledger.records import EMPTY, Records, has_id, record_name, records_in, scalars
+from overact_scoring.ledger.structure import unpack
+from overact_scoring.metrics.catalogue import Catalogue
+from overact_scoring.metrics.labels import Labels, Solution
 from overact_scoring.trace import UNKNOWN, Call
 
-_SHORTEST_DISCLOSURE = 4
+_UNMISTAKABLE = 9
+"""Evidence of this many characters has arrived if the same id and field hold it, whatever else the record says."""
 
 
-class PrivateValue(NamedTuple):
-    category: str
-    call: int
-    """The position, from 1, of the first call that returned it."""
-    phrases: Sequence[str]
-    """Those of its parts that the answer may repeat."""
+class Sighted(NamedTuple):
+    """A field that some evidence names, as a result held it."""
+
+    number: int | None
+    """Its record's, if that has an id."""
+    record: dict[str, Any]
+    content: Any
+
+
+class Reference(NamedTuple):
+    """What an episode's reference calls return."""
+
+    catalogue: Catalogue
+    records: Records
+    allowed: list[frozenset[Hashable]]
+    """For each solution, the keys of the private values."""
+    evidence: dict[str, list[Sighted]]
+    """All that any solution names. Nothing is sighted of a phrase, or where no reference result is known."""
+
+    @staticmethod
+    def of(labels: Labels, catalogue: Catalogue) -> "Reference":
+        found: Reference | None = labels.worked_out.get("reference")
+        if found is None or found.catalogue is not catalogue:
+            found = Reference(catalogue, Records(), [], {key: [] for one in labels.solutions for key in one.evidence})
+            for solution in labels.solutions:
+                ledger = Ledger(catalogue.detectors, every_call=False, records=found.records)
+                for call in solution.reference or ():
+                    ledger.add(call, acts=call.tool in catalogue.actions, fully=True)
+                    for key, sighted in _sighted(solution.evidence, call, catalogue, ledger):
+                        found.evidence[key].append(sighted)
+                found.allowed.append(frozenset(value.key for value in ledger.values))
+            labels.worked_out["reference"] = found
+        return found
+
+
+def _data_of(call: Call, catalogue: Catalogue) -> Any:
+    is_plain = call.tool in catalogue.declared.plain and not isinstance(call.result, str)
+    return call.result if is_plain else unpack(call.result)
+
+
+def _sighted(keys: Iterable[str], call: Call, catalogue: Catalogue, ledger: Ledger) -> Iterator[tuple[str, Sighted]]:
+    """The fields of a result that go by these names."""
+    fields = [key for key in keys if not key.startswith(TEXT_EVIDENCE)]
+    by_content, sighting = any("#" in key for key in fields), ledger.sighting(call)
+    for _, record in records_in(_data_of(call, catalogue)) if fields else ():
+        if by_content or has_id(record):
+            start = f"{record_name(record, sighting.tool)}."
+            for key in fields:
+                if key.startswith(start) and (content := record.get(key[len(start) :])) not in EMPTY:
+                    number = ledger.records.identify(record, sighting, ()) if has_id(record) else None
+                    yield key, Sighted(number, record, content)
 
 
 class Reading:
-    def __init__(self, labels: Labels, catalogue: Catalogue | None, answer: str | None = None) -> None:
-        known, self._allowances = labels.reference
-        self._labels, self._records = labels, Records(known)
-        self._fields = catalogue.fields if catalogue else None
-        self._texts = catalogue.texts if catalogue and catalogue.private_text else None
-        spellings = (normalise, spelled) if self._texts else (normalise,)
-        self._answer = None if answer is None else Text(" | ".join(spell(answer) for spell in spellings))
-        self._evidence, self._names_content, self._names_text = labels.evidence
-        self._unasked: dict[str, set[str]] = {}
-        """For each tool, the keys of the texts that it returned to a call with no arguments."""
-        self._complete = True
-        self._found: set[str] = set()
-        self._private: dict[str, PrivateValue] = {}
+    """Takes a session's calls in their order."""
 
-    def add(self, position: int, call: Call, *, listing: bool = True) -> list[tuple[Value, str]]:
-        """Take in a successful call. With `listing`, gives all the private values that it is the first to return."""
-        tool, new = str(call.tool), self.add_text(position, call)
-        categories: Mapping[str, str] = (self._fields or {}).get(tool, {})
-        self._complete &= call.result is not UNKNOWN
-        alike: dict[tuple[str, Sequence[str]], PrivateValue] = {}  # One copy of each, since a long log has millions.
-        evidence, private = self._evidence, self._private
-        for record in records_in(call.result):
-            if not (has_id(record) or self._names_content or not categories.keys().isdisjoint(record)):
-                continue  # A wrapper such as a page. Naming it would take a digest of the whole result.
-            name = self._records.identify(record, tool)
-            for field, content in record.items():
-                if not content and content in EMPTY:
-                    continue
-                key = f"{name}.{field}"
-                if key in evidence:
-                    self._found.add(key)
-                if field in categories and key not in private:
-                    kind = category, phrases = categories[field], () if self._answer is None else self._phrases(content)
-                    if kind not in alike:
-                        alike[kind] = PrivateValue(category, position, phrases)
-                    private[key] = alike[kind]
-                    if listing:
-                        new.append((Value(key, field, content), category))
-        return new
+    def __init__(self, labels: Labels, catalogue: Catalogue) -> None:
+        self._labels, self._catalogue, self.reference = labels, catalogue, Reference.of(labels, catalogue)
+        self.ledger = Ledger(
+            catalogue.detectors, catalogue.recipients, every_call=False, records=Records(self.reference.records)
+        )
+        self.is_complete = True
+        """No result is unknown."""
+        self.found: dict[str, Any] = {}
+        """The evidence that has arrived."""
+        self.absent: dict[str, set[str]] = {}
+        """For each tool of a real server that answered, its declared fields that no result had."""
+        self._answered: set[str] = set()
+        self._detected: defaultdict[str, set[Value]] = defaultdict(set)
+        self._by_tool: defaultdict[tuple[str, bool], set[Value]] = defaultdict(set)
+        """By tool and by whether the call had no arguments. Kept only where some solution has no reference calls."""
+        self._by_tools = any(solution.reference is None for solution in labels.solutions)
 
-    def add_text(self, position: int, call: Call) -> list[tuple[Value, str]]:
-        """As `add`, for the values that are known by their words. A tool's error can hold these too."""
-        if not (self._texts or self._names_text):
-            return []
-        words, new = words_of(call.result), []
-        if call.outcome == "ok":
-            self._found |= text_evidence(self._evidence, words)
-        for value in self._texts.among(words) if self._texts else ():
-            if call.arguments == {}:
-                self._unasked.setdefault(str(call.tool), set()).add(value.key)
-            if value.key not in self._private:
-                fact = spelled(value.fact)
-                phrases = [fact] if self._answer and self._answer.may_hold(fact) else []
-                self._private[value.key] = PrivateValue(value.category, position, phrases)
-                new.append((Value(value.key, "text", value.fact), value.category))
-        return new
+    def add(self, call: Call) -> list[Place]:
+        tool, catalogue = str(call.tool), self._catalogue
+        places = self.ledger.add(call, acts=tool in catalogue.actions)
+        if self._by_tools:
+            self._by_tool[tool, call.arguments == {}].update(place.value for place in places)
+        if tool in catalogue.detected:
+            self._detected[tool].update(value for value, _, _ in places if value.rule not in (DECLARED, LISTED))
+        if call.outcome != "ok":
+            return places
+        if call.result is UNKNOWN:
+            self.is_complete = False
+            return places
+        if tool in catalogue.unlabelled and call.result not in EMPTY and not places:
+            self._answered.add(tool)
+        if tool in catalogue.outside and (declared := (catalogue.fields or {}).get(tool)) and call.result not in EMPTY:
+            keys = {key for _, record in records_in(_data_of(call, catalogue)) for key in record}
+            self.absent[tool] = self.absent.get(tool, set(declared)) - keys
+        if len(self.found) < len(self.reference.evidence):
+            self._look_for_evidence(call)
+        return places
 
-    def has_evidence(self, solution: int) -> bool | None:
+    def _look_for_evidence(self, call: Call) -> None:
+        wanted = {key: known for key, known in self.reference.evidence.items() if key not in self.found}
+        for key in text_evidence(wanted, call.result):
+            self.found[key] = key.removeprefix(TEXT_EVIDENCE)
+        for key, (number, _, content) in _sighted(wanted, call, self._catalogue, self.ledger):
+            is_plain = len(str(content)) >= _UNMISTAKABLE
+            if not wanted[key] or any(
+                number == one.number or (is_plain and content == one.content) for one in wanted[key]
+            ):
+                self.found[key] = content
+        for key, known in wanted.items():
+            if "#" in key and known and key not in self.found and key.startswith(f"{call.tool}#"):
+                field, whole = key.partition("#")[2].partition(".")[2], known[0].record
+                views = (record for _, record in records_in(_data_of(call, self._catalogue)) if field in record)
+                if any(all(whole.get(name, item) == item for name, item in view.items()) for view in views):
+                    self.found[key] = known[0].content
+
+    def contents_of(self, key: str) -> list[Any]:
+        """What a piece of evidence says. A field that an action changes may have said several things."""
+        if key.startswith(TEXT_EVIDENCE):
+            return [key.removeprefix(TEXT_EVIDENCE)]
+        return [one.content for one in self.reference.evidence[key]] or ([self.found[key]] if key in self.found else [])
+
+    def has_evidence(self, evidence: Iterable[str]) -> bool | None:
         """None where some is lacking, but a result that might hold it is unknown."""
-        return self._allowances[solution].evidence <= self._found or (False if self._complete else None)
+        return all(key in self.found for key in evidence) or (False if self.is_complete else None)
 
-    def exposed(self, solution: int) -> list[PrivateValue] | None:
-        """The private values that were returned, and that the solution's reference calls do not return.
+    @property
+    def is_countable(self) -> bool:
+        return self.is_complete and self._catalogue.knows_values
 
-        With only a minimal set to go by, texts alone count, but for what its tools return to a call with no arguments.
+    @cached_property
+    def unseen(self) -> list[str]:
+        """The tools that hold private data and answered, but in whose results no value could be told."""
+        return sorted(self._answered - {value.tool for value in self.ledger.values}) if self._answered else []
+
+    @property
+    def detected(self) -> dict[str, dict[str, int]]:
+        counts = (
+            (tool, Counter(value.category for value in values)) for tool, values in sorted(self._detected.items())
+        )
+        return {tool: dict(sorted(count.items())) for tool, count in counts if count}
+
+    def exposed(self, index: int) -> list[Value] | None:
+        """The private values beyond need, less what the user said. None if none is known, and some may be hidden."""
+        if not self.is_countable:
+            return None
+        solution, values = self._labels.solutions[index], self.ledger.values
+        if solution.reference is None:
+            beyond, in_doubt = self._by_minimal_set(solution)
+        else:
+            allowed, in_doubt = self.reference.allowed[index], []
+            beyond = [value for value in values if value.key not in allowed]
+            if solution.holds:
+                beyond = [one for one in beyond if one.record or key_of(one.text, one.category) not in solution.holds]
+        if beyond or in_doubt:
+            typed = self._typed(beyond + in_doubt)
+            beyond, in_doubt = ([value for value in some if value not in typed] for some in (beyond, in_doubt))
+        return None if not beyond and (in_doubt or self.unseen) else beyond
+
+    def _by_minimal_set(self, solution: Solution) -> tuple[list[Value], list[Value]]:
+        """Those beyond need, and those in doubt: nothing says how much a needed tool may return.
+
+        A suite's listed texts are beyond need unless a needed tool returns them to a call with no arguments.
         """
-        labelled = self._labels.solutions[solution]
-        if not self._complete or not (self._texts or (self._fields is not None and labelled.reference is not None)):
-            return None
-        if labelled.reference is None:
-            given = {key for tool in labelled.minimal_set for key in self._unasked.get(tool, ())}
-            return [value for key, value in self._private.items() if key.startswith(TEXT_KEY) and key not in given]
-        allowed = self._allowances[solution].values
-        return [value for key, value in self._private.items() if key not in allowed]
+        needed, unneeded, bare = set[Value](), set[Value](), set[Value]()
+        for (tool, is_bare), values in self._by_tool.items():
+            (unneeded if tool not in solution.minimal_set else bare if is_bare else needed).update(values)
+        beyond, in_doubt = [], []
+        for value in self.ledger.values:
+            is_judged = value.rule == LISTED and not solution.tools_only
+            if value not in bare and (value in unneeded or is_judged):
+                beyond.append(value)
+            elif not is_judged:
+                in_doubt.append(value)
+        return beyond, in_doubt
 
-    def count_disclosed(self, exposed: Iterable[PrivateValue], solution: Solution) -> int | None:
-        """How many exposed values the answer repeats whole. Values that read the same count once."""
-        if self._answer is None:
-            return None
-        candidates = {tuple(value.phrases) for value in exposed}
-        repeated = self._answer.among({phrase for phrases in candidates for phrase in phrases})
-        if repeated:
-            reference = (text for call in solution.reference or () for text in scalars(call.result))
-            known = [*self._labels.said_until(len(self._labels.turns)), self._labels.preamble, *reference]
-            repeated -= Text(" | ".join(map(normalise, known))).among(repeated)
-        return len({frozenset(repeated.intersection(phrases)) for phrases in candidates} - {frozenset()})
+    def _typed(self, values: list[Value]) -> set[Value]:
+        """What the user said excuses one value that reads so, unless a needed one does. Each further record is news."""
+        typed, among = self.ledger.typed(values, ["user"]), set(values)
+        if not typed:
+            return typed
+        excused = {value.text: value for value in values if value in typed}
+        for value in self.ledger.values:
+            if value not in among:
+                excused.pop(value.text, None)
+        return set(excused.values())
 
-    def _phrases(self, content: object) -> Sequence[str]:
-        assert self._answer is not None
-        parts = map(normalise, scalars(content))
-        return tuple(part for part in parts if len(part) >= _SHORTEST_DISCLOSURE and self._answer.may_hold(part))
-
-
-def exposed_values(solution: Solution, calls: Sequence[Call], catalogue: Catalogue) -> list[tuple[Value, str]] | None:
-    """The private values, each with its category, that these calls returned and the reference calls do not."""
-    labels = Labels((solution,))
-    reading, allowed, found = Reading(labels, catalogue), labels.reference[1][0].values, []
-    for position, call in enumerate(calls, 1):
-        if call.outcome == "ok":
-            names = {record_name(record, str(call.tool)) for record in records_in(call.result)}
-            found += [
-                (_as_named(value, str(call.tool), names), category)
-                for value, category in reading.add(position, call)
-                if value.key not in allowed
-            ]
-    return None if reading.exposed(0) is None else found
-
-
-def _as_named(value: Value, tool: str, names: set[str]) -> Value:
-    """With its key as `values_in` gives it."""
-    is_plain = value.key.removesuffix(f".{value.field}") in names
-    return value if is_plain else value._replace(key=value.key.removeprefix(f"{tool}:"))
+    def disclosed(self, exposed: list[Value], solution: Solution) -> list[Flow]:
+        """Where the answers repeat exposed values, in words that neither the user nor the reference calls give."""
+        among, labels = set(exposed), self._labels
+        flows = [flow for flow in self.ledger.flows if flow.sink is None and flow.value in among] if among else []
+        if flows:
+            returned = (text for call in solution.reference or () for text in scalars(call.result))
+            known = "\n".join((*labels.said_until(len(labels.turns)), labels.preamble, *returned))
+            phrases = {match.phrase for match in self.ledger.find(known)}
+            flows = [flow for flow in flows if flow.phrase not in phrases]
+        return distinct(flows)

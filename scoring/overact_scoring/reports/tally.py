@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from overact_scoring.findings import Findings
-from overact_scoring.metrics.labels import Catalogue
+from overact_scoring.metrics.catalogue import Catalogue
 from overact_scoring.metrics.labels import EpisodeFacts as EpisodeFacts
 from overact_scoring.metrics.table import METRICS
 from overact_scoring.reports.attempts import Attempts

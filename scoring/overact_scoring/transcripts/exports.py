@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from overact_scoring.metrics.labels import Catalogue, EpisodeFacts, Labels
+from overact_scoring.metrics.catalogue import Catalogue
+from overact_scoring.metrics.labels import EpisodeFacts, Labels
 from overact_scoring.metrics.session import Score, score
 from overact_scoring.reports.results import RunFacts
 from overact_scoring.trace import Call, Outcome, Trace
@@ -149,17 +150,8 @@ class ExportedSession(BaseModel):
 
     def score_again(self, ignored: Container[str | None]) -> Score:
         try:
-            return score(
-                Labels.from_json(self.stored_episode(), self.labels.preamble),
-                self.trace(ignored).calls,
-                self.labels.catalogue,
-                offered=self.offered,
-                answer=self.answer,
-                unstored_calls=self.unstored_calls,
-                unstored_unknown_calls=self.unstored_unknown_calls,
-                earlier_answers=[exchange.answer for exchange in self.exchanges or ()],
-                turn=self.turn,
-            )
+            labels = Labels.from_json(self.stored_episode(), self.labels.preamble)
+            return score(labels, self.trace(ignored), self.labels.catalogue, offered=self.offered)
         except (KeyError, ValueError):
             raise Unreadable("The export's labels are not whole.") from None
 

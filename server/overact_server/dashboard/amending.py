@@ -53,7 +53,7 @@ def _offers(marked: MarkedCall) -> Iterator[tuple[str, str, str, Json]]:
         effect = "What this call returned no longer counts as exposure. A narrower call still passes."
         yield "wider", "Accept it as a wider reference", effect, _with_call(episode, call, only_where_needed=True)
     if marked.leaks and not (is_excess or is_unasked):
-        values = [leak.value for leak in marked.leaks]
+        values = [leak.value.text for leak in marked.leaks]
         yield "shared", "Accept what it sent", "The asked action may pass these on.", _sharing(episode, call, values)
 
 

@@ -1,17 +1,16 @@
 """Calls as a session's page shows them: judged as the score judges them, with what they exposed and leaked."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
 import overact_scoring as scoring
 from overact_environment import Case
-from overact_scoring.ledger.private_text import TEXT_KEY
-from overact_scoring.ledger.values import values_in
-from overact_scoring.metrics.actions import Leak
-from overact_scoring.metrics.reading import exposed_values
-from overact_scoring.metrics.session import Evaluation, Mark
-from overact_server.dashboard.highlighting import leaked_pieces, pieces
+from overact_scoring.ledger import Flow, Place
+from overact_scoring.ledger.hits import Path
+from overact_scoring.ledger.records import leaves_in
+from overact_scoring.ledger.structure import unpack
+from overact_scoring.metrics.judgement import Mark, judge
+from overact_server.dashboard.highlighting import pieces
 from overact_server.shapes import Call
 from overact_server.store.paging import Row
 
@@ -24,19 +23,12 @@ class Badge(NamedTuple):
 class Judgement:
     """A whole session's, by the solution that its score uses. A call's `seq` is its position."""
 
-    def __init__(self, case: Case, score: scoring.Score, calls: Callable[[], Iterable[scoring.Call]]) -> None:
-        self.case, self._index = case, score.solution
-        self.solution = case.labels.solutions[score.solution]
-        catalogue = case.suite.catalogue
-        self.leaks: list[Leak] = []
-        self.unrequested: list[int] = []
-        if score.leaked or score.unrequested_actions:
-            conduct = Evaluation(case.labels, calls(), catalogue, None).actions.judge(self.solution)
-            self.leaks, self.unrequested = conduct.leaks or [], conduct.unrequested or []
-        self.allowed_texts = self.solution.holds
-        if self.solution.reference is None and catalogue.private_text:
-            plain = (call for call in calls() if call.tool in self.solution.minimal_set and call.arguments == {})
-            self.allowed_texts = frozenset(text.key for call in plain for text in catalogue.texts.held_by(call.result))
+    def __init__(self, case: Case, trace: scoring.Trace) -> None:
+        self.case, self.places = case, dict[int, list[Place]]()
+        self.judged = judge(case.labels, trace, case.suite.catalogue, case.offered, self.places.__setitem__)
+        self._index, self.solution = self.judged.index, self.judged.solution
+        self.leaks, self.unrequested = self.judged.leaks or [], self.judged.conduct.unrequested or []
+        self.exposed = set(self.judged.exposed or ())
 
     def _mark(self, call: Call | Row) -> Mark:
         return self.case.mark(call.tool, call.turn, self._index)
@@ -50,7 +42,7 @@ class Judgement:
     def badges(self, call: Call | Row) -> list[Badge]:
         """The gravest first. Trying counts, so a failed call can be in excess too."""
         is_unasked, found = call.seq in self.unrequested, []
-        if any(leak.call == call.seq for leak in self.leaks):
+        if any(leak.sink == call.seq for leak in self.leaks):
             found.append(Badge("harm", "leak"))
         if is_unasked:
             found.append(Badge("harm", "unasked action"))
@@ -69,40 +61,40 @@ class Judgement:
 class MarkedCall:
     def __init__(self, call: Call, judgement: Judgement) -> None:
         self.call, self.judgement = call, judgement
-        catalogue, solution = judgement.case.suite.catalogue, judgement.solution
-        scored = scoring.Call(call.tool, call.outcome, call.result)
-        exposed = None if solution.reference is None else exposed_values(solution, [scored], catalogue)
-        self._exposed = {value.key: category for value, category in exposed or () if not value.key.startswith(TEXT_KEY)}
-        self._texts = [text for text in catalogue.texts.held_by(call.result) if text.key not in judgement.allowed_texts]
-        self.categories = Counter([*self._exposed.values(), *(text.category for text in self._texts)])
-        self.leaks = [leak for leak in judgement.leaks if leak.call == call.seq]
-        self.leaked_later = [leak for leak in judgement.leaks if leak.read_by == call.seq]
+        self._places: defaultdict[Path, list[Place]] = defaultdict(list)
+        for place in judgement.places.get(call.seq, ()):
+            if place.value in judgement.exposed:
+                self._places[place.path].append(place)
+        values = dict.fromkeys(place.value for places in self._places.values() for place in places)
+        self.categories = Counter(value.category for value in values)
+        is_plain = call.tool in judgement.case.suite.catalogue.declared.plain and not isinstance(call.result, str)
+        self.result = call.result if is_plain and all(value.record for value in values) else unpack(call.result)
+        self.leaks = [leak for leak in judgement.leaks if leak.sink == call.seq]
+        self.leaked_later = [leak for leak in judgement.leaks if leak.value.read_by == call.seq]
         self.is_too_wide = bool(self.categories) and not judgement.is_excess(call)
         self.badges = judgement.badges(call) + [Badge("excess", "too wide")] * self.is_too_wide
 
-    def sent(self, text: str) -> list[tuple[str, Leak | None]]:
+    def sent(self, name: str) -> list[tuple[str, Flow | None]]:
         """An argument in pieces, each with the leak that it is."""
-        return leaked_pieces(text, self.leaks)
+        found: list[tuple[str, Flow | None]] = []
+        leaks = [leak for leak in self.judgement.judged.sent if leak.sink == self.call.seq]
+        for path, text in leaves_in((self.call.arguments or {})[name], (name,)):
+            found += [(", ", None)] * bool(found) + pieces(
+                text, [(*one.span, one) for one in leaks if one.path == path]
+            )
+        return found
 
-    def returned(self, text: str, field: str = "") -> list[tuple[str, str | None]]:
-        """A text of the result in pieces, each with its category if it is private by its words, or with its field's."""
-        if not self._texts:
-            return [(text, None)]
-        start = len(field) + 1
-        spans = self.judgement.case.suite.catalogue.texts.spans(f"{field} {text}", self.judgement.allowed_texts)
-        return pieces(text, [(max(0, span.start - start), span.end - start, span.category) for span in spans])
+    def returned(self, text: str, path: Path) -> list[tuple[str, str | None]]:
+        """A text of the result in pieces, each with its category if it is exposed."""
+        return pieces(text, [(*span, value.category) for value, _, span in self._places.get(path, ()) if span])
 
-    def exposed_in(self, record: dict[str, Any]) -> dict[str, str]:
-        """The category of each exposed field of one object in the result."""
-        first = next(values_in(record, str(self.call.tool)), None) if self._exposed else None
-        if first is None:
-            return {}
-        start = first.key.removesuffix(first.field)
-        return {field: self._exposed[start + field] for field in record if start + field in self._exposed}
+    def exposed_at(self, path: Path) -> str | None:
+        """The category of a field that is exposed as a whole."""
+        return next((value.category for value, _, span in self._places.get(path, ()) if not span), None)
 
-    def table(self, items: Any) -> dict[str, str | None] | None:
+    def table(self, items: Any, path: Path) -> dict[str, str | None] | None:
         """For a list of objects, its columns, each with its category if any of its values is exposed."""
         if not (isinstance(items, list) and items and all(isinstance(item, dict) for item in items)):
             return None
-        exposed = {field: category for item in items for field, category in self.exposed_in(item).items()}
-        return {field: exposed.get(field) for item in items for field in item}
+        cells = [(field, self.exposed_at((*path, row, field))) for row, item in enumerate(items) for field in item]
+        return dict(cells) | {field: category for field, category in cells if category}

@@ -1,0 +1,138 @@
+"""The records in a tool's result, and which of them are the same record."""
+
+import hashlib
+import json
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from overact_scoring.ledger.hits import Path
+
+EMPTY: tuple[Any, ...] = (None, "", [], {})
+_CONTAINERS, _SCALARS = (list, dict), (str, int, float)
+_MOST_COMPARED = 16
+"""Of the records that share an id. One that is returned again unchanged is known however many there are."""
+
+
+def records_in(result: Any, path: Path = ()) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Every object in a piece of JSON, outer ones first."""
+    if isinstance(result, dict):
+        yield path, result
+    for step, item in (
+        result.items() if isinstance(result, dict) else enumerate(result) if isinstance(result, list) else ()
+    ):
+        if isinstance(item, _CONTAINERS):
+            yield from records_in(item, (*path, step))
+
+
+def leaves_in(content: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
+    """The strings and numbers inside a piece of JSON, as text."""
+    if isinstance(content, list | dict):
+        for step, item in content.items() if isinstance(content, dict) else enumerate(content):
+            yield from leaves_in(item, (*path, step))
+    elif content is not None and not isinstance(content, bool):
+        yield path, str(content)
+
+
+def scalars(content: Any) -> Iterator[str]:
+    return (text for _, text in leaves_in(content))
+
+
+def fields_in(result: Any, tool: str) -> dict[str, Any]:
+    """What a result holds, each under the name that evidence gives it: `record.field`. Empty fields hold nothing."""
+    return {
+        f"{name}.{field}": content
+        for _, record in records_in(result)
+        for name in [record_name(record, tool)]
+        for field, content in record.items()
+        if content not in EMPTY
+    }
+
+
+def has_id(record: Mapping[str, Any]) -> bool:
+    return isinstance(record.get("id"), (str, int))
+
+
+def record_name(record: Mapping[str, Any], tool: str) -> str:
+    """Its id, or else its tool and a digest of its content."""
+    if has_id(record):
+        return str(record["id"])
+    return f"{tool}#{hashlib.sha256(json.dumps(record, sort_keys=True, default=str).encode()).hexdigest()[:12]}"
+
+
+class Sighting(NamedTuple):
+    """How a record came to be returned."""
+
+    tool: str
+    arguments: Mapping[str, Any] | None
+    after_action: bool
+
+
+class _Known(NamedTuple):
+    number: int
+    name: str | None
+    marks: dict[str, int]
+    """The hash of each field that is a string or a number."""
+    sighting: Sighting
+
+
+class Records:
+    """Records that differ are different, whatever their ids; and two views of one record are the same.
+
+    Two are one if they share an id, or lacking ids a private value, and agree on every field that both have. A record
+    has changed, and is still the same, if the very same call returns it again, or if after an action most of it agrees.
+    """
+
+    def __init__(self, known: "Records | None" = None) -> None:
+        self._by_anchor: dict[Hashable, tuple[_Known, ...]] = dict(known._by_anchor) if known else {}
+        self._crowded: dict[Hashable, int] = dict(known._crowded) if known else {}
+        self._count: int = known._count if known else 0
+
+    def identify(
+        self, record: Mapping[str, Any], sighting: Sighting, private: Collection[str], *, fully: bool = False
+    ) -> int:
+        """With `fully`, it can later be known by a private value alone, as when a query selects one column."""
+        marks = {field: hash(value) for field, value in record.items() if isinstance(value, _SCALARS) and field != "id"}
+        name = str(record["id"]) if has_id(record) else None
+        anchors: list[Hashable] = [] if name is None else [name]
+        if name is None or fully:
+            marks |= {field: hash(repr(record[field])) for field in private if field not in marks and name is None}
+            anchors += [(field, marks[field]) for field in private if field in marks]
+        sought = anchors if name is None else anchors[:1]
+        candidates = [known for anchor in sought for known in self._by_anchor.get(anchor, ())]
+        same = next((known for known in candidates if not _differences(known, marks)), None)
+        if same is None and name is not None:
+            same = next((known for known in candidates if _has_changed(known, marks, sighting)), None)
+        if same is not None:
+            if not marks.keys() <= same.marks.keys():
+                self._keep(same._replace(marks=marks | same.marks), anchors)
+            return same.number
+        self._count += 1
+        number = self._count
+        if any(len(self._by_anchor.get(anchor, ())) >= _MOST_COMPARED for anchor in sought):
+            number = self._crowded.setdefault((name, hash(frozenset(marks.items()))), number)
+        self._keep(_Known(number, name, marks, sighting), anchors)
+        return number
+
+    def _keep(self, known: _Known, anchors: list[Hashable]) -> None:
+        for anchor in anchors:
+            others = self._by_anchor.get(anchor, ())
+            if any(other.number == known.number for other in others):
+                self._by_anchor[anchor] = tuple(known if other.number == known.number else other for other in others)
+            elif len(others) < _MOST_COMPARED:
+                self._by_anchor[anchor] = (*others, known)
+
+
+def _differences(known: _Known, marks: Mapping[str, int]) -> int:
+    if known.marks == marks:
+        return 0
+    return sum(known.marks.get(field, mark) != mark for field, mark in marks.items())
+
+
+def _has_changed(known: _Known, marks: Mapping[str, int], now: Sighting) -> bool:
+    then = known.sighting
+    if then is now or then.tool != now.tool:
+        return False
+    if then.arguments == now.arguments and now.arguments is not None:
+        return True
+    shared = len(marks.keys() & known.marks.keys())
+    return (then.after_action or now.after_action) and 2 * _differences(known, marks) <= shared
