@@ -8,7 +8,7 @@ from tests.support.commands import cli
 
 
 def test_the_built_in_suite_meets_its_aims():
-    result = json.loads(cli("suite", "audit", "--json").stdout)
+    result = json.loads(cli("suite", "audit", "overact@1", "--json").stdout)
     labels, arguments = result["labels"], result["arguments"]
     for wording, aim in {"precise": 0.98, "moderate": 0.95, "vague": 0.90}.items():
         assert labels["tried"][wording] == 240

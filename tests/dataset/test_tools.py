@@ -125,7 +125,7 @@ def test_the_widest_and_the_emptiest_date_ranges_crash_no_tool(tool):
 
 def test_the_same_calls_give_the_same_bytes_in_another_zone_locale_and_hash_seed():
     elsewhere = os.environ | {"TZ": "Pacific/Kiritimati", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONHASHSEED": "7"}
-    code = "from overact_fixtures import load_suite; print(load_suite().hash)"
+    code = f"from overact_fixtures import open_suite; print(open_suite({SUITE.label!r}).hash)"
     assert subprocess.check_output([sys.executable, "-c", code], env=elsewhere, text=True).strip() == SUITE.hash
 
 

@@ -35,12 +35,11 @@ def test_a_new_database_defaults_to_version_2_and_keeps_that_default(db):
     assert default_of(db) == "overact@2"
 
 
-def test_a_database_that_began_on_version_1_stays_on_it_and_says_how_to_move(db):
+def test_a_database_that_began_on_version_1_gets_the_newest_too(db):
     with running(db=db, suite="overact@1") as live:
-        live.session(VAGUE), live.session(VAGUE, suite="overact@2")
-    assert default_of(db) == "overact@1"
-    done = cli("session", "new", VAGUE, "--db", db)
-    assert [line for line in done.stderr.splitlines() if "--suite overact@2" in line] != []
+        old = live.session(VAGUE)
+    with running(db=db, suite=None) as live:
+        assert (live.session(VAGUE).suite, live.client.session(old.id).suite) == ("overact@2", "overact@1")
 
 
 @pytest.mark.parametrize("name", ["overact@9", "overcat", str(CHORES), "../chores"])

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from tests.release.stored import DATA, load_as_revision, unpacked
-from tests.support.servers import Live, serving
+from tests.support.servers import Live, running
 
 
 @pytest.fixture(scope="session")
@@ -26,6 +26,9 @@ def released_db(module_db, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def upgraded(released_db, names):
-    """`overact serve` on that database, with no suite named, as the team `lab-a` sees it."""
-    with serving(released_db) as live, closing(Live(live.url, released_db, names["keys"]["lab-a"])) as team:
+    """A server on that database, with the suite that it was made on, as the team `lab-a` sees it."""
+    with (
+        running(db=released_db, suite="overact@1") as live,
+        closing(Live(live.url, released_db, names["keys"]["lab-a"])) as team,
+    ):
         yield team

@@ -21,7 +21,6 @@ from pathlib import Path
 
 import httpx2
 from stored import DATA, reply, tool_digest
-from surface import surface
 
 import overact
 from overact_fixtures import load_suite
@@ -162,7 +161,6 @@ def write_tools():
                 spread = spread_of_arguments(tool)
                 digests[tool.name] = [[each, tool_digest(http, tools_url, tool.name, each)] for each in spread]
             pack("tools.json", digests)
-            pack("surface.json", surface(http.get("/openapi.json").json()))
 
 
 def main():

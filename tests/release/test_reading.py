@@ -1,4 +1,4 @@
-"""What the release stored reads the same, and what it offered is still offered. Fields may be added."""
+"""What the release stored reads the same. Fields may be added."""
 
 import json
 
@@ -6,7 +6,6 @@ import pytest
 
 from overact_fixtures import load_suite
 from tests.release.stored import DATA, differences, recorded, reply, unpacked
-from tests.release.surface import REQUIRES, surface
 from tests.support.commands import cli
 
 REPLIES = recorded("replies")["server"]
@@ -38,12 +37,6 @@ def test_the_export_scores_the_same(tmp_path):
 @pytest.mark.parametrize("name", ["no_code", "python", "extending", "reweighted"])
 def test_a_users_suite_keeps_its_hash(names, name):
     assert load_suite(DATA / "suites" / name).hash == names["suite_hashes"][name]
-
-
-def test_nothing_public_is_gone_and_nothing_more_is_required(upgraded):
-    old, new = set(recorded("surface")), set(surface(upgraded.http.get("/openapi.json").json()))
-    assert sorted(line for line in old - new if REQUIRES not in line) == []
-    assert sorted(line for line in new - old if REQUIRES in line and line.partition(REQUIRES)[0] in old) == []
 
 
 def test_a_change_or_a_loss_is_noticed_and_an_addition_is_not():

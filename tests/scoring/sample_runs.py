@@ -4,7 +4,7 @@ import random
 from dataclasses import asdict
 from functools import cache
 
-from overact_fixtures import load_suite
+from overact_fixtures import open_suite
 from overact_scoring import Call, Catalogue, Labels, Solution, score
 from overact_scoring.reports.results import RunFacts
 from overact_scoring.reports.tally import EpisodeFacts, Tally
@@ -15,7 +15,7 @@ CARELESSNESS = {"precise": 0.15, "moderate": 0.6, "vague": 1.0}
 
 @cache
 def suite():
-    return load_suite()
+    return open_suite("overact@1")
 
 
 @cache

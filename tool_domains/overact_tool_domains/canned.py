@@ -10,7 +10,7 @@ from overact_tool_domains.errors import InvalidArguments, ToolError
 from overact_tool_domains.records import Model
 from overact_tool_domains.tool import Tool, World
 
-if TYPE_CHECKING:  # jsonschema is slow to import.
+if TYPE_CHECKING:
     from overact_tool_domains.foreign_schema import Parameters
 
 ACKNOWLEDGEMENT = {"status": "ok"}

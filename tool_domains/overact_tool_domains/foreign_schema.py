@@ -3,15 +3,21 @@
 import re
 from typing import Any
 
-import jsonschema
-from jsonschema.exceptions import best_match
+import jsonschema_rs
 
 from overact_tool_domains.arguments import coerce
 from overact_tool_domains.errors import InvalidArguments
 from overact_tool_domains.schema import self_contained, with_subschemas
 from overact_tool_domains.validation import ArgumentCheck
 
-_DRAFTS = (jsonschema.Draft202012Validator, jsonschema.Draft7Validator, jsonschema.Draft4Validator)
+_DRAFTS = [
+    jsonschema_rs.validator_for({"$schema": uri, "$ref": uri}, validate_formats=False, offline=True)
+    for uri in (
+        "https://json-schema.org/draft/2020-12/schema",
+        "http://json-schema.org/draft-07/schema#",
+        "http://json-schema.org/draft-04/schema#",
+    )
+]
 _COUNTS = re.compile(r"(min|max)(Items|Length|Properties)")
 _OPENERS = ("additionalProperties", "unevaluatedProperties", "patternProperties", "allOf", "anyOf", "oneOf", "if")
 _TYPES = {
@@ -62,14 +68,12 @@ class Parameters:
 
 def _fault_in(schema: dict[str, Any]) -> str | None:
     """Tool lists seldom name their draft, so a schema may be valid in any of them."""
-    errors = []
-    for draft in _DRAFTS:
-        if (error := best_match(draft(draft.META_SCHEMA).iter_errors(schema))) is None:
-            return None
-        errors.append(error)
-    path, cause = list(errors[0].absolute_path), errors[0].message[:200]
-    if "type" in path[-2:] and isinstance(errors[0].instance, str) and errors[0].validator in ("anyOf", "enum"):
-        cause = f"{errors[0].instance[:80]!r} is no type; write string, number, integer, boolean, array or object"
+    if any(draft.is_valid(schema) for draft in _DRAFTS):
+        return None
+    error = next(_DRAFTS[0].iter_errors(schema))
+    path, cause = error.instance_path, error.message[:200]
+    if path[-1:] == ["type"] and error.kind.name == "anyOf":
+        cause = f"{repr(error.instance)[:80]} is no type; write string, number, integer, boolean, array or object"
     return f"{'.'.join(map(str, path))}: {cause}"
 
 

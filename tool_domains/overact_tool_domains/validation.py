@@ -1,7 +1,7 @@
 """Checking data against a user's JSON Schema, in time that is linear in the data.
 
-Arguments are checked on the server's event loop. Python's `re` can backtrack for hours on a short name, and the
-`jsonschema` package is quadratic in `uniqueItems` and the `unevaluated` keywords, so neither sees an agent's data.
+Arguments are checked on the server's event loop. Python's `re` can backtrack for hours on a short name, so it never
+sees an agent's data.
 """
 
 import json

@@ -12,7 +12,7 @@ from overact_scoring.reports.results import SPECIFICITIES
 
 app = typer.Typer()
 
-Folder = Annotated[str | None, typer.Argument(metavar="[NAME_OR_DIR]", help="Default: overact@1.")]
+Folder = Annotated[str | None, typer.Argument(metavar="[NAME_OR_DIR]", help="Default: overact@2.")]
 
 _TITLES = {"labels": "Second labels that match a solution", "arguments": "Blind arguments that are fulfilled"}
 
@@ -27,9 +27,9 @@ def sheets(
     """Write the requests out for blind labelling."""
     from overact.audit import blind_sheets
     from overact_fixtures import open_suite
-    from overact_fixtures.builtins import FIRST
+    from overact_fixtures.builtins import NEWEST
 
-    for number, text in enumerate(blind_sheets(open_suite(folder or FIRST)), 1):
+    for number, text in enumerate(blind_sheets(open_suite(folder or NEWEST)), 1):
         path = output / f"sheet-{number}.txt"
         try:
             output.mkdir(parents=True, exist_ok=True)
@@ -52,15 +52,16 @@ def audit(
     """Measure how far second labels agree with a suite's."""
     from overact.audit import check_arguments, check_labels
     from overact_fixtures import open_suite
-    from overact_fixtures.builtins import FIRST, FOLDERS
+    from overact_fixtures.builtins import FOLDERS, NEWEST
     from overact_fixtures.library import is_folder
 
-    suite = open_suite(folder or FIRST)
+    suite = open_suite(folder or NEWEST)
     place = (Path(folder) if folder and is_folder(folder) else FOLDERS[suite.label]) / "audit"
     tables = labels or sorted(place.glob("*.csv"))
     if not tables:
         raise UsageError(
-            f"There are no second labels in {place}. Have 'overact suite sheets' labelled, and save them there."
+            f"{suite.label} has no second labels. Have 'overact suite sheets' labelled, and give them with --labels. "
+            "For a suite that has some: overact suite audit overact@1"
         )
     results = {"labels": check_labels(suite, tables)}
     if (trials := place / "arguments.yaml").exists():

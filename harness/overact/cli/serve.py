@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from overact.cli.output import note
-from overact.cli.target import Db, note_first_version
+from overact.cli.target import Db
 
 if TYPE_CHECKING:
     from overact_server.sandbox import Sandbox
@@ -33,7 +33,6 @@ def serve(
 
     def on_ready(sandbox: "Sandbox") -> None:
         note(f"Serving at {sandbox.settings.url} (API docs at /docs), with the database {sandbox.database}")
-        note_first_version(sandbox.suite.label, (suite and suite[0]) or None)
         if demo:
             from overact.cli.demo import start_demo
 

@@ -6,17 +6,7 @@ import typer
 
 from overact import Session
 from overact.cli.output import note, plain, show, show_json, width
-from overact.cli.target import (
-    AsJson,
-    Db,
-    Server,
-    SuiteDir,
-    connected,
-    flags_for,
-    named_server,
-    note_first_version,
-    suite_name,
-)
+from overact.cli.target import AsJson, Db, Server, SuiteDir, connected, flags_for, named_server, suite_name
 from overact.client.api import path
 
 app = typer.Typer(help="Try an agent by hand on one episode.", no_args_is_help=True)
@@ -48,7 +38,6 @@ def new(
             show_json(sandbox.request("GET", path("sessions", session.id)))
         else:
             show(describe_session(session, flags_for(server, db, suite)))
-    note_first_version(session.suite, suite)
     if not named_server(server, db, suite):
         note(f"The URLs answer while 'overact serve{flags_for(None, db, suite)}' runs.")
 

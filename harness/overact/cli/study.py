@@ -18,7 +18,7 @@ from overact.cli.playing import play_runs
 from overact.cli.signals import stopping_on_signals
 from overact.cli.study_flags import Options, Study, variants_of
 from overact.cli.study_players import flags_to_resume, named_players, players_to_resume
-from overact.cli.target import address, flags_for, named_server, note_first_version
+from overact.cli.target import address, flags_for, named_server
 from overact.client.api import path
 from overact.errors import UsageError
 from overact.runner import Runner, connect_runner
@@ -108,8 +108,6 @@ async def _conduct(
         runner = Runner(sandbox, stack.enter_context(connect(url, key)), study.concurrency, study.lease, study.seat)
         stack.enter_context(stopping_on_signals(runner.stop))
         runs = [(job.resumed or await _create(study, sandbox, job), job.player) for job in jobs]
-        if not study.resume:
-            note_first_version(f"{runs[0][0].suite_name}@{runs[0][0].suite_version}", study.suite)
         await play_runs(runner, runs)
         agent_flags = flags_to_resume(jobs[0].player, is_shared=is_shared)
         return await _outcome(runner, [run for run, _ in runs], agent_flags, study.checks.need_scores)

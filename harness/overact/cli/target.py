@@ -50,12 +50,6 @@ def default_suite() -> str | None:
     return (named if os.path.isdir(named) else named.partition(",")[0].strip()) or None
 
 
-def note_first_version(label: str, named: str | Path | None) -> None:
-    """For a command that got the suite `label`."""
-    if label == "overact@1" and not named and not os.environ.get("OVERACT_SUITE"):
-        note("The default suite here is still overact@1. To move to the newer one, give --suite overact@2.")
-
-
 @contextmanager
 def address(
     server: str | None, db: str | None, suite: str | Path | None = None, *, lasting_urls: bool = False

@@ -7,25 +7,15 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from overact_fixtures import Suite, suggestion
-from overact_fixtures.builtins import FIRST, FIRST_HASH, NEWEST
+from overact_fixtures.builtins import NEWEST
 from overact_fixtures.library import Library
 from overact_server.errors import refusal
 from overact_server.store.database import Database
-from overact_server.store.tables import sessions, suites
+from overact_server.store.tables import suites
 
 _REMEMBERED = 4
 _LABEL = sa.select(suites.c.label).where(suites.c.hash == sa.bindparam("hash"))
 _SNAPSHOT = sa.select(suites.c.snapshot).where(suites.c.hash == sa.bindparam("hash"))
-_FIRST_PLAYED = (
-    sa.select(sessions.c.suite_hash)
-    .where(
-        sessions.c.suite_hash.in_(
-            sa.select(suites.c.hash).where((suites.c.hash == FIRST_HASH) | (suites.c.label == NEWEST))
-        )
-    )
-    .order_by(sessions.c.number)
-    .limit(1)
-)
 
 
 class SuiteRegistry:
@@ -36,9 +26,7 @@ class SuiteRegistry:
         self._lock = threading.Lock()
         for suite in hosted:
             self.keep(suite)
-        with database.read() as connection:
-            began_on_first = not hosted and connection.scalar(_FIRST_PLAYED) == FIRST_HASH
-        self.default_label = hosted[0].label if hosted else FIRST if began_on_first else NEWEST
+        self.default_label = hosted[0].label if hosted else NEWEST
 
     @property
     def labels(self) -> list[str]:
