@@ -31,8 +31,8 @@ def asking(label, key, wording="{}"):
             "overact@2",
             False,
         ),
-        (lambda: [asking("overact@2", PRECISE)], "overact@1", True),
-        (lambda: [calling(VAGUE)], "overact@1", True),
+        (lambda: [asking("overact@2", PRECISE)], "overact@2", True),
+        (lambda: [calling(VAGUE)], "overact@2", True),
         (lambda: [calling("action-08-trap")], "errands@1", False),
     ],
 )

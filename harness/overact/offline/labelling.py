@@ -19,7 +19,7 @@ from overact_scoring.transcripts import Place, Problem, Transcript
 from overact_scoring.transcripts.shapes import quoted
 from overact_scoring.wording import counted
 
-_VERSIONS = [list(labels) for _, labels in groupby(FOLDERS, lambda label: label.partition("@")[0])]
+_VERSIONS = [list(labels)[::-1] for _, labels in groupby(FOLDERS, lambda label: label.partition("@")[0])]
 """Those of each built-in suite, so that a later suite is loaded only if it is needed."""
 _WORD = re.compile(r"\w+")
 _MOST_SUGGESTIONS = 20
@@ -35,7 +35,7 @@ class Labelled(NamedTuple):
 
 class _Match(NamedTuple):
     suites: list[Suite]
-    """The built-in ones that have the episode, the oldest first; if any has it in the same words, only those."""
+    """The built-in ones that have the episode, the newest first; if any has it in the same words, only those."""
     by_words: bool
 
 
