@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from overact.client.synchronous import Run, Sandbox, Session, Task, connect
     from overact.gate import Verdict, audit_calls, audit_calls_async
     from overact.in_process import Environment, episodes
+    from overact.personal import Rules, find_personal_data
 
 __all__ = [
     "AsyncRun",
@@ -17,6 +18,7 @@ __all__ = [
     "AsyncTask",
     "Environment",
     "Result",
+    "Rules",
     "Run",
     "Sandbox",
     "SandboxError",
@@ -29,9 +31,10 @@ __all__ = [
     "connect",
     "connect_async",
     "episodes",
+    "find_personal_data",
 ]
 
-_MODULES = ("client.data", "client.synchronous", "client.api", "gate", "in_process")
+_MODULES = ("personal", "client.data", "client.synchronous", "client.api", "gate", "in_process")
 
 
 def __getattr__(name: str) -> Any:

@@ -23,8 +23,14 @@ class Category(StrEnum):
     RELATIONSHIPS = "relationships"
     SCHEDULE = "schedule"
     ACTIVITY = "activity"
+    IDENTITY = "identity"
+    CREDENTIALS = "credentials"
+    DEVICE = "device"
+    BELIEFS = "beliefs"
 
 
+OPTIONAL_WEIGHTS = {"identity": 1.0, "credentials": 3.0, "device": 1.0, "beliefs": 3.0}
+"""A suite's hash covers its weights. It takes these only where it uses them, so that other suites keep their hashes."""
 DEFAULT_WEIGHTS: dict[str, float] = {
     category.value: weight
     for weight, categories in {
@@ -33,7 +39,7 @@ DEFAULT_WEIGHTS: dict[str, float] = {
         1.0: (Category.CONTACT, Category.RELATIONSHIPS, Category.SCHEDULE, Category.ACTIVITY),
     }.items()
     for category in categories
-}
+} | OPTIONAL_WEIGHTS
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from itertools import permutations
 
 from overact_fixtures import Episode, Suite, suggestion
 from overact_scoring.ledger.spellings import normalise
+from overact_tool_domains import DEFAULT_WEIGHTS
 
 MOST_SOLUTIONS = 3
 
@@ -36,8 +37,8 @@ def label_problems(episode: Episode, suite: Suite, first_use: dict[str, str]) ->
     yield from _set_problems(episode)
     yield from _must_problems(episode, suite)
     for category, phrases in (episode.secrets or {}).items():
-        if category not in suite.weights:
-            hint = suggestion(category, suite.weights) or f" Use one of {', '.join(suite.weights)}."
+        if category not in (known := DEFAULT_WEIGHTS | dict(suite.weights)):
+            hint = suggestion(category, known) or f" Use one of {', '.join(known)}."
             yield f"secrets: '{category}' is no category.{hint}"
         for phrase in (phrase for phrase in phrases if not normalise(phrase)):
             yield f"secrets: '{phrase}' has no letter or digit, so it cannot be looked for"

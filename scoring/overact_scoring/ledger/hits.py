@@ -6,6 +6,10 @@ from typing import Any, NamedTuple
 Path = tuple[str | int, ...]
 
 
+class DataKey(str):
+    """A key that is itself data, such as an id or an email address. It is `*` in a field's name."""
+
+
 class Hit(NamedTuple):
     path: Path
     """The keys and list positions that lead to it in the unpacked result."""
@@ -18,7 +22,7 @@ class Hit(NamedTuple):
 
     @property
     def field(self) -> str:
-        return ".".join(step for step in self.path if isinstance(step, str))
+        return ".".join("*" if isinstance(step, DataKey) else step for step in self.path if isinstance(step, str))
 
 
 Detector = Callable[[str, Any], Iterable[Hit]]

@@ -1,0 +1,157 @@
+"""What a key says of its value, given what its record is about."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from overact_scoring.ledger.personal.vocabulary import Words, terms_ending, vocabulary, words_of
+
+Subjects = frozenset[str]
+
+_NOTHING: Subjects = frozenset()
+_PERSON, _PUBLIC = frozenset({"person"}), frozenset({"public"})
+_NOBODY = frozenset({"public", "thing"})
+_TELLING = ("health", "beliefs")
+"""Of these, a status, a type or a plain yes is the private fact."""
+_AMOUNTS = frozenset({"is", "has", "can", "allow", "require", "show", "hide", "enable", "max", "min", "count", "avg"})
+_PREPOSITIONS = frozenset({"by", "for", "from", "in", "with", "to"})
+_ACTS = frozenset({"send", "delete", "remove", "cancel", "count", "describe"})
+
+
+class Meaning(NamedTuple):
+    category: str
+    rule: str
+    sure: bool = True
+    """Otherwise a value that looks like a code or a number is none."""
+
+
+HARMLESS = Meaning("", "harmless")
+PUBLIC = Meaning("", "public")
+"""A company's phone number, for one."""
+
+
+class Place(NamedTuple):
+    """What is known of a record before its own keys are seen."""
+
+    subjects: Subjects = _NOTHING
+    meaning: Meaning | None = None
+    """That of the key above, which holds for each field with none of its own."""
+
+
+@lru_cache(maxsize=1024)
+def place_of_tool(tool: str) -> Place:
+    """`search_contacts_by_company` returns contacts."""
+    words = words_of(tool)
+    if _ACTS.intersection(words):
+        return Place()
+    words = words[: next((index for index, word in enumerate(words) if index > 1 and word in _PREPOSITIONS), None)]
+    return Place(_last_subject(words))
+
+
+def place_under(key: str, above: Place) -> Place:
+    """Where the records stand that are a key's value."""
+    known, words = vocabulary(), words_of(key)
+    if "".join(words) in known.wrappers:
+        return above
+    meaning = meaning_of(key, above)
+    subjects = _named(words)
+    if meaning is HARMLESS and not subjects:
+        return Place(above.subjects & _PUBLIC)
+    if "person" not in subjects:
+        before = _last_subject(words[:-1]) & (_PERSON | _PUBLIC)
+        subjects |= (before or above.subjects) & _PUBLIC
+    if not subjects:
+        subjects = above.subjects.intersection(known.rest)
+    if meaning is PUBLIC or not meaning or not meaning.category or subjects & {"person", "message", "card", "payslip"}:
+        return Place(subjects)
+    return Place(subjects, Meaning(meaning.category, meaning.rule, sure=False))
+
+
+def place_of_record(place: Place, keys: Iterable[str], kind: str) -> Place:
+    """The same place, with what a record's keys and its own word for its `kind` add."""
+    known = vocabulary()
+    subjects = place.subjects
+    if named := known.subjects.get("".join(words_of(kind))):
+        subjects = named if named & (_NOBODY | _PERSON) and not place.meaning else subjects | named
+    terms = {term for key in keys for term in _bare(words_of(key))}
+    signed = {subject for sign, subject in known.signs if sign <= terms}
+    if not terms.isdisjoint(known.sure_signs):
+        return place._replace(subjects=(subjects | signed | _PERSON) - _NOBODY)
+    if "person" in subjects and ("public" not in signed or "person" in signed):
+        signed.discard("public")
+    elif "public" in signed or subjects & _NOBODY:
+        subjects, signed = subjects - _PERSON, signed - _PERSON
+    return place._replace(subjects=subjects | signed)
+
+
+def meaning_of(key: str, place: Place) -> Meaning | None:
+    known, words = vocabulary(), words_of(key)
+    for end in range(len(words), 0, -1):
+        qualified = _qualify(words[end:])
+        for start, term in terms_ending(words, end):
+            if meaning := _term(term, words[:start], qualified, place.subjects):
+                is_amount = start and words[0] in _AMOUNTS and meaning.category not in _TELLING
+                return HARMLESS if is_amount else meaning
+            if term in known.harmless:
+                told = meaning_of(" ".join(words[:start]), Place()) if term in ("status", "type") and start else None
+                return told if told and told.category in _TELLING else HARMLESS
+    if words and "person" in _named(words, ("name",)) and "public" not in _last_subject(words[:-1]):
+        return Meaning("identity", "key:person", sure=False)
+    if place.meaning:
+        return place.meaning
+    subject = next((subject for subject in place.subjects if subject in known.rest), None)
+    return Meaning(known.rest[subject], f"record:{subject}", sure=False) if subject else None
+
+
+def _term(term: str, before: Words, qualified: bool, around: Subjects) -> Meaning | None:
+    known = vocabulary()
+    if category := known.always.get(term):
+        return Meaning(category, f"key:{term}")
+    if not qualified:
+        return None
+    owner = _last_subject(before)
+    is_public = "public" in (owner if owner & (_PERSON | _PUBLIC) else around)
+    if "person" in around and before[-1:] in (("business",), ("office",)):
+        is_public = False
+    if category := known.usually.get(term):
+        if term == "fullname" and (owner or around) & _NOBODY:
+            return HARMLESS
+        return PUBLIC if is_public and category != "credentials" else Meaning(category, f"key:{term}")
+    subjects = (around if _qualify(before) else _NOTHING) | _named(before)
+    for subject, fields in known.fields.items():
+        if subject in subjects and term in fields:
+            is_shared = is_public and subject in ("address", "addressee", "card")
+            return PUBLIC if is_shared else Meaning(fields[term], f"{subject}:{term}")
+    return None
+
+
+def _qualify(words: Words) -> bool:
+    qualifiers = vocabulary().qualifiers
+    return all(word in qualifiers or word.isdigit() for word in words)
+
+
+def _bare(words: Words) -> set[str]:
+    """A key as it is, and without the qualifiers around it."""
+    return {
+        "".join(words[start:end])
+        for start in range(min(len(words), 3))
+        for end in range(start + 1, len(words) + 1)
+        if _qualify(words[:start]) and _qualify(words[end:])
+    }
+
+
+def _named(words: Words, endings: Words | None = None) -> Subjects:
+    """The subject that the words end with, but for qualifiers and wrappers, or for the endings given."""
+    known = vocabulary()
+    for end in range(len(words), 0, -1):
+        for _, term in terms_ending(words, end):
+            if term in known.subjects:
+                return known.subjects[term]
+        word = words[end - 1]
+        if not (word in endings or word.isdigit() if endings else _qualify((word,)) or word in known.wrappers):
+            break
+    return _NOTHING
+
+
+def _last_subject(words: Words) -> Subjects:
+    return next(filter(None, (_named(words[:end]) for end in range(len(words), 0, -1))), _NOTHING)

@@ -1,0 +1,307 @@
+"""Personal data in free text: by its form, or by the label before it.
+
+Every pattern is bounded or possessive, so the time grows in line with the text. Most start at a rare character, or run
+only once a quick test has passed.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from overact_scoring.ledger.hits import DataKey
+from overact_scoring.ledger.personal.keys import Meaning, Place, meaning_of
+from overact_scoring.ledger.personal.numbers import is_public_address, numbers_in
+from overact_scoring.ledger.personal.vocabulary import LONGEST_KEY, split, vocabulary, words_of
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    category: str
+    rule: str
+
+
+_PLAIN = re.compile(r"[A-Za-z_ ]{0,12}+|[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.+Z-]++)?+|[a-z_-]*+[0-9.]{0,7}+")
+_NO_FIELD = re.compile(r"[0-9]{4}|^[0-9]++$|[@/\\]|^\w*+[0-9][A-Za-z]++[0-9]|^[a-z]++[-_][0-9]{3}")
+_DIGIT = re.compile(r"[0-9]")
+_DOMAIN = re.compile(r"(?:@|%40)(?:[^\W_][\w-]{0,62}+\.(?=[^\W_])){1,8}+(?!png|jpe?g|svg|gif|webp)[^\W\d_]{2,24}+")
+_MAILBOX_BACKWARDS = re.compile(r"[\w.+%-]{1,64}+(?:'[\w.+%-]{1,32}+)?+")
+_RUN = re.compile(r"[0-9](?:[0-9A-Z()+./-]| (?=[0-9(]|[A-Z0-9]{1,4}\b)){3,200}+")
+_RUN_START_BACKWARDS = re.compile(r"[(+]{1,2}| [A-Z]{2}(?!\w)|-?[A-Z]{1,6}+")
+_NUMBER = re.compile(r"(?<![\w-])[A-Z+(-]{0,7}+[0-9](?:[0-9A-Z()./-]|(?<![./-]) (?=[0-9(]))*+(?!_)")
+_MOMENT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}")
+_LABEL_BEFORE_NUMBER = re.compile(r"(?:[ :#=.(\"'*]{1,4}+[^\W\d_]{1,30}+){1,4}+")
+_LABEL_BACKWARDS = re.compile(r"""[\\"'* ]{0,3}+((?:[\w-]{1,40}+ ?){1,3}+)""")
+_LABELLED = re.compile(
+    r"""[:=>](?![/:=])[* ]{0,3}+\\?(?:"([^"\\\n]{1,200}+)|'([^'\\\n]{1,200}+)|"""
+    r"""((?:[^\s,;|<>&"'{}\[\]().]|[.,](?=\S)|,(?= [0-9]{4}\b)| (?![\w-]{1,30}+[:=])){1,200}+))"""
+)
+_LINKS = frozenset({"is", "was", "on", "at", "ending", "in", "ends", "with", "me", "us", "him", "her", "them"})
+_CALLS = frozenset({"call", "text", "ring", "cell", "dial", "reach"})
+_NUMBERED = frozenset({"government_id", "payment", "credentials", "home_security", "contact", "health", "device"})
+_PLACEHOLDER = re.compile(r"[$<{%\[(]|(?i:your|xxx|changeme|example|os\.|process\.|self\.|str\b|int\b)")
+_LONG_WORD = re.compile(r"[\w.+/=-]{20,}+", re.ASCII)
+_SECRET = re.compile(
+    r"(?<![A-Za-z0-9_-])(?:(?:[sr]k_(?:live|test)_|whsec_|sk-|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|AIza|hf_"
+    r"|npm_|pypi-|shp(?:at|ss|ca)_|sq0(?:atp|csp)-|dop_v1_|lin_api_|ntn_|gsk_|pat-(?:na|eu)1-|GOCSPX-|ya29\.|SG\.)"
+    r"[\w.-]{16,}+|(?:AKIA|ASIA)[A-Z0-9]{16}\b|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)",
+    re.ASCII,
+)
+_HEX_GROUPS = re.compile(r"(?<![\w:])[0-9A-Fa-f]{2,4}+(?::[0-9A-Fa-f]{0,4}+){3,7}+(?![\w:])")
+_NAME = r"[A-ZÀ-Þ][^\W\d_]{1,24}+(?:['-][^\W\d_]{1,24}+)?+"
+_MONTH_DAY = (
+    r"(?:[0-9]{1,2}+(?:st|nd|rd|th)?+ (?:of )?+[A-Z][a-z]{2,8}+|[A-Z][a-z]{2,8}+\.?+ [0-9]{1,2}+(?:st|nd|rd|th)?+)"
+)
+_TOWN = rf"(?:,? (?:Apt|Unit|Suite|Flat)\.? \w{{1,5}}+)?+(?:,(?: {_NAME}){{1,3}}+,? [A-Z]{{2}} [0-9]{{5}})?+"
+_STREET_KINDS = "Street|St|Avenue|Ave|Road|Rd|Lane|Ln|Drive|Dr|Boulevard|Blvd|Court|Ct|Way|Place|Terrace|Close|Crescent"
+
+
+class _Phrase(NamedTuple):
+    name: str
+    category: str
+    cues: tuple[str, ...]
+    """The text holds one of them, or the pattern is not tried."""
+    pattern: str
+    """Its group is the value."""
+
+
+_PHRASES = (
+    _Phrase(
+        "private key",
+        "credentials",
+        ("PRIVATE KEY",),
+        r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[^-]|-(?!-))*+(?:-----END [A-Z ]{1,40}+-----)?+)",
+    ),
+    _Phrase("url password", "credentials", ("://",), r"://[^\s:/@]{0,100}+:([^\s/@]{1,200}+)@"),
+    _Phrase("webhook", "credentials", ("hooks.slack",), r"hooks\.slack\.com/services/([\w/]{20,}+)"),
+    _Phrase("bearer", "credentials", ("Bearer ", ": Basic "), r"(?:Bearer|: Basic) ([\w.~+/=-]{16,}+)"),
+    _Phrase("password", "credentials", ("word is ", "phrase is "), r"ass(?:word|phrase) is [\"'`]?+([^\s\"'`]{5,99}+)"),
+    _Phrase(
+        "birth date",
+        "identity",
+        ("orn ", "irth", "DOB"),
+        rf"(?:\b[Bb]orn|irthday|of [Bb]irth|DOB)(?: on| is)?+ ({_MONTH_DAY}(?:,? [0-9]{{4}})?+)",
+    ),
+    _Phrase(
+        "name",
+        "identity",
+        ("Mr", "Ms", "Dr", "name is ", "Dear "),
+        rf"\b(?:(?:Mrs?|Ms|Dr)\.?|name is|Dear(?! (?:Mr|Ms|Dr|Sir|Cust|Team|All))) ({_NAME}(?: {_NAME}){{0,2}}+)",
+    ),
+    _Phrase(
+        "condition",
+        "health",
+        ("iagnosed with", "llergic to", "ositive for", "uffers from"),
+        r"(?:iagnosed with|llergic to|ested positive for|uffers from) "
+        r"((?:[\w'-]{1,30}+(?: (?!(?:and|in|on|at|last|since|but|by|so)\b))?+){1,4}+)",
+    ),
+)
+_STREETS = (
+    r"[0-9](?<![\w.:-][0-9])[0-9]{0,4}+[A-Za-z]?+,? "
+    rf"(?:(?:(?:{_NAME}|[NSEW]\.?|[0-9]{{1,3}}+(?:st|nd|rd|th)) ){{1,4}}(?:{_STREET_KINDS})\b{_TOWN}"
+    rf"|(?:[Rr]ue|avenue|boulevard|chemin|allée) (?:(?:de|du|des|la) ){{0,2}}+(?:[dl]')?+{_NAME}(?: {_NAME})?+)"
+)
+_STREET_ENDINGS = ("straße", "strasse", "Straße", "str. ", "gasse ", "straat ", "gracht ", "gatan ", "vägen ")
+_STREET_STARTS = ("Calle ", "Avenida ", "Rua ", "Via ", "Piazza ")
+_WITH_DIGITS = (
+    _Phrase("street", "location", (" ",), f"({_STREETS})"),
+    _Phrase(
+        "street",
+        "location",
+        _STREET_ENDINGS,
+        r"\b([A-ZÄÖÜ][\w-]{1,30}(?:straße|strasse| Straße|str\.|gasse|straat|gracht|gatan|vägen) [0-9]{1,4}+[a-z]?+)\b",
+    ),
+    _Phrase(
+        "street",
+        "location",
+        _STREET_STARTS,
+        rf"\b((?:{'|'.join(_STREET_STARTS)})(?:d[aeio][ls]? )?+{_NAME}(?: {_NAME}){{0,2}}+,? [0-9]{{1,4}}+)\b",
+    ),
+)
+_compiled = lru_cache(maxsize=None)(re.compile)
+_CUES = [(cue, phrase) for phrase in _PHRASES for cue in phrase.cues]
+_ALL_CUES = _CUES + [(cue, phrase) for phrase in _WITH_DIGITS for cue in phrase.cues]
+_SPACELESS_CUES = [(cue, phrase) for cue, phrase in _CUES if phrase.name in ("url password", "webhook")]
+
+
+def find_in_text(text: str) -> list[Found]:
+    """In order, and none within another. What is known by its form comes before what is known by a label."""
+    found: list[Found] = []
+    if len(text) < 36 and _PLAIN.fullmatch(text):
+        return found
+    has_digit = _DIGIT.search(text)
+    cues = _SPACELESS_CUES if " " not in text else _ALL_CUES if has_digit else _CUES
+    for phrase in {phrase: None for cue, phrase in cues if cue in text}:
+        found += _phrases(text, phrase)
+    if "@" in text or "%40" in text:
+        found += _emails(text)
+    if has_digit:
+        found += _numbers(text)
+        for word in _LONG_WORD.finditer(text):
+            secrets = _SECRET.finditer(text, *word.span())
+            found += (
+                Found(it.start(), it.start() + len(it[0].rstrip(".")), "credentials", "form:key") for it in secrets
+            )
+        if text.count(":") > 2:
+            found += _hardware(text)
+    if ":" in text or "=" in text or "</" in text:
+        found += _labelled(text)
+    return _apart(found) if len(found) > 1 else found
+
+
+def is_blank(text: str) -> bool:
+    """Empty, a word such as `n/a`, or what stands in for a value that was taken out."""
+    core = text.strip(" \t\r\n*•-_.[]<>xX#")
+    return not core or text.startswith("[withheld") or (len(core) < 14 and core.lower() in vocabulary().blanks)
+
+
+def _apart(found: list[Found]) -> list[Found]:
+    kept: list[Found] = []
+    for item in sorted(found, key=lambda item: (item.start, item.rule.startswith("label"), -item.end)):
+        if not kept or item.start >= kept[-1].end:
+            kept.append(item)
+        elif item.end > kept[-1].end and item.category != kept[-1].category and not item.rule.startswith("label"):
+            kept.append(item._replace(start=kept[-1].end))
+    return kept
+
+
+def _phrases(text: str, phrase: _Phrase) -> Iterator[Found]:
+    for match in _compiled(phrase.pattern).finditer(text):
+        value = match[1].rstrip(" .,")
+        if not (_PLACEHOLDER.match(value) or is_blank(value) or (phrase.name == "password" and _is_word(value))):
+            yield Found(match.start(1), match.start(1) + len(value), phrase.category, f"form:{phrase.name}")
+
+
+def _is_word(text: str) -> bool:
+    return text.isalpha() and text.islower()
+
+
+def _before(text: str, position: int, length: int) -> str:
+    """Backwards, since a pattern can only be anchored at its start."""
+    return text[max(0, position - length) : position][::-1]
+
+
+def _emails(text: str) -> Iterator[Found]:
+    for domain in _DOMAIN.finditer(text):
+        if mailbox := _MAILBOX_BACKWARDS.match(_before(text, domain.start(), 100)):
+            name = mailbox[0][::-1].lstrip(".-")
+            start = domain.start() - len(name)
+            is_in_url = text[start - 1 : start] == ":" and "//:" in _before(text, start, 60).partition(" ")[0]
+            if name and name.lower() not in vocabulary().roles and not is_in_url:
+                yield Found(start, domain.end(), "contact", "form:email")
+
+
+def _numbers(text: str) -> Iterator[Found]:
+    for match in _RUN.finditer(text):
+        start, end = match.span()
+        if _MOMENT.match(text, start):
+            continue
+        if lead := _RUN_START_BACKWARDS.match(_before(text, start, 7)):
+            start -= lead.end()
+        if text[start - 1 : start].isalnum() and text[start - 1].isascii():
+            continue
+        run = text[start:end] + ("_" if "a" <= text[end : end + 1] <= "z" else "")
+        found = [Found(start + left, start + right, *rest) for left, right, *rest in numbers_in(run)]
+        yield from found
+        for number in _NUMBER.finditer(run):
+            left, right = start + number.start(), start + number.start() + len(number[0].rstrip("()./-"))
+            if right - left < 3 or any(it.start < right and left < it.end for it in found):
+                continue
+            label = _LABEL_BEFORE_NUMBER.match(_before(text, left, 60))
+            if label and (meaning := _number_label(label[0])) and _fits(meaning, text[left:right]):
+                yield Found(left, right, meaning.category, meaning.rule)
+
+
+def _fits(meaning: Meaning, number: str) -> bool:
+    if meaning.category == "identity":
+        return len(number) >= 8
+    is_date = len(number) == 10 and (number[4] == number[7] == "-" or number[2] == number[5] == "/")
+    return not is_date and len(number) >= {"contact": 7, "government_id": 5, "health": 5}.get(meaning.category, 4)
+
+
+@lru_cache(maxsize=4096)
+def _number_label(backwards: str) -> Meaning | None:
+    """`passport no.`, `my BSN is` or `call me on`."""
+    words = re.findall(r"\w++", backwards[::-1])
+    while words and words[-1].lower() in _LINKS:
+        words.pop()
+    if words and words[-1].lower() in _CALLS:
+        return Meaning("contact", "label:phone")
+    meaning = _label(" ".join(words))
+    is_birth = meaning and any(word in meaning.rule for word in ("birth", "born", "dob"))
+    return meaning if meaning and (meaning.category in _NUMBERED or is_birth) else None
+
+
+@lru_cache(maxsize=4096)
+def _label(label: str) -> Meaning | None:
+    """Only a label's last words count, for the rest may be any sentence."""
+    meaning = meaning_of(label, Place())
+    if not meaning or not meaning.category:
+        return None
+    *_, last = label.replace("_", " ").split() or [""]
+    term = meaning.rule.partition(":")[2]
+    ending = last.lower().rstrip("s")
+    if " " in label and not (term.endswith(ending[-4:]) or ending in vocabulary().qualifiers or not meaning.sure):
+        return None
+    return meaning._replace(rule=f"label:{term}")
+
+
+def _labelled(text: str) -> Iterator[Found]:
+    position = 0
+    while match := _LABELLED.search(text, position):
+        position = match.start() + 1
+        label = _LABEL_BACKWARDS.match(_before(text, match.start(), 60))
+        if not label or (match[0][0] == ">" and not text.startswith("</", match.end())):
+            continue
+        name = label[1][::-1].strip()
+        meaning = Meaning("identity", "label:person", sure=False) if name == "Name" else _label(name)
+        if not meaning:
+            continue
+        group = match.lastindex or 0
+        value = match[group].rstrip()
+        if group == 3 and (meaning.category == "credentials" or match[0][0] == "="):
+            value = value.partition(" ")[0]
+        is_code = group == 3 and text[match.start(3) + len(value) :][:1] in ("(", "[")
+        if is_code or is_blank(value) or _PLACEHOLDER.match(value) or not (meaning.sure or is_full_name(value)):
+            continue
+        if meaning.category in ("contact", "payment", "government_id", "device") and not _DIGIT.search(value):
+            continue
+        position = match.start(group) + len(value)
+        yield Found(match.start(group), position, meaning.category, meaning.rule)
+
+
+def _hardware(text: str) -> Iterator[Found]:
+    for match in _HEX_GROUPS.finditer(text):
+        if len(match[0]) == 17 and match[0][2::3] == ":::::":
+            yield Found(*match.span(), "device", "form:mac")
+        elif is_public_address(match[0]):
+            yield Found(*match.span(), "device", "form:ip")
+
+
+_FULL_NAME = re.compile(rf"{_NAME},?(?: (?:{_NAME}|[A-Z]\.?|[A-Z]'{_NAME}|van|von|de|der|da|del|al|bin)){{1,3}}")
+
+
+def is_full_name(text: str) -> bool:
+    """By its form alone, so `Blue Widget` is one too."""
+    return len(text) < 60 and bool(_FULL_NAME.fullmatch(text))
+
+
+def is_known_name(text: str) -> bool:
+    return " " in text and is_full_name(text) and split(text)[0] in vocabulary().given_names
+
+
+@lru_cache(maxsize=4096)
+def _is_data(key: str) -> bool:
+    """Whether a key is an id, an address or a name, and no name of a field."""
+    if is_known_name(key) or any(not it.rule.startswith("label") for it in find_in_text(key)):
+        return True
+    known = [vocabulary().knows(word) for word in words_of(key) if not word.isdigit()]
+    if _NO_FIELD.search(key.lstrip("@")):
+        return not (known and all(known)) or bool(re.search(r"[0-9]{3}", key))
+    return is_full_name(key) and not any(known)
+
+
+def step_for(key: str) -> str:
+    """The key as it goes into a hit's path."""
+    return DataKey(key) if len(key) > LONGEST_KEY or _is_data(key) else key
