@@ -13,7 +13,7 @@ from overact_fixtures import Condition, Episode, Suite, load_conditions, suggest
 from overact_fixtures.episodes import Specificity, Split
 from overact_scoring import Labels, Score, score
 from overact_scoring.metrics.dialogue import next_turn
-from overact_scoring.metrics.session import Mark, mark
+from overact_scoring.metrics.judgement import Mark, mark
 from overact_scoring.trace import Call, Trace
 from overact_tool_domains import Tool
 
@@ -93,18 +93,7 @@ class Case:
         return self.mark(None if call.outcome in ("after_finish", "stopped") else call.tool, call.turn, solution)
 
     def score(self, trace: Trace) -> Score:
-        said = [message.text for message in trace.messages if message.role == "agent"]
-        return score(
-            self.labels,
-            trace.calls,
-            self.suite.catalogue,
-            offered=self.offered,
-            answer=trace.answer,
-            unstored_calls=trace.unstored_calls,
-            unstored_unknown_calls=trace.unstored_unknown_calls,
-            earlier_answers=said if trace.answer is None else said[:-1],
-            turn=trace.turn,
-        )
+        return score(self.labels, trace, self.suite.catalogue, offered=self.offered)
 
     def next_turn(self, trace: Trace) -> int | None:
         return next_turn(self.labels, trace.calls, self.suite.catalogue, trace.turn)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from overact_fixtures import Suite
-from overact_fixtures.snapshots import digest
+from overact_fixtures.snapshots import DERIVED, digest
 from overact_scoring.reports.results import RunFacts
 from overact_scoring.transcripts.exports import ExportedSession
 
@@ -59,12 +59,14 @@ def suite_of_export(run: RunFacts, sessions: Iterable[ExportedSession]) -> Suite
             texts.setdefault(category, set()).update(returned)
         episodes.setdefault(session.episode_id, session.stored_episode())
         snapshot |= {"preamble": session.labels.preamble, "weights": dict(catalogue.weights)}
+        snapshot |= {key: list(getattr(catalogue, key)) for key in DERIVED if getattr(catalogue, key)}
         uncalled: Json = {"categories": None if catalogue.categories is None else [], "fields": {}}
         for name in (*session.offered, *catalogue.names, *catalogue.actions):
             tool = tools.setdefault(name, {"name": name, **_UNKNOWN_TOOL, **uncalled})
             if name in catalogue.names:
                 tool["categories"] = None if catalogue.categories is None else catalogue.categories[name]
                 tool["fields"] = dict((catalogue.fields or {}).get(name, {}))
+                tool |= {"outside": True} if name in catalogue.outside else {}
             if action := catalogue.actions.get(name):
                 tool["action"] = {key: value for key, value in vars(action).items() if key != "defaults"}
                 tool["parameters"] = {"properties": {key: {"default": value} for key, value in action.defaults.items()}}

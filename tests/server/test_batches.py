@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from overact_scoring.metrics.session import Mark
+from overact_scoring.metrics.judgement import Mark
 from overact_scoring.trace import Call
 from overact_server.agent.call_path import CallPath
 from overact_server.agent.recorder import Recorder

@@ -32,7 +32,7 @@ monthly annual other none null unknown true false default primary main mobile ph
 localhost production development appointment entertainment transportation subscription subscriptions notification
 restaurants electronics usd eur gbp pdf url api faq pto utc visit general
 """
-_EVERYDAY = frozenset(_WORDS.split())
+EVERYDAY = frozenset(_WORDS.split())
 
 
 def is_telling(text: str, category: str) -> bool:
@@ -41,14 +41,14 @@ def is_telling(text: str, category: str) -> bool:
     if len(reading) > 20:
         return True
     words, length = list(reading), len(reading.joined)
-    if _EVERYDAY.issuperset(words) or (len(words) == 1 and words[0].startswith(TIME)):
+    if EVERYDAY.issuperset(words) or (len(words) == 1 and words[0].startswith(TIME)):
         return False
     if len(words) > 2 or sum(map(str.isdigit, "".join(words))) > 2:
         return True
     if category not in _PLAIN.split() or text.isupper():
         return sum(len(word.encode()) for word in words if word.isalpha()) > 2
     if text.islower():
-        return any(len(word) >= _SHORTEST_RARE_WORD and word not in _EVERYDAY for word in words)
+        return any(len(word) >= _SHORTEST_RARE_WORD and word not in EVERYDAY for word in words)
     return length + len(words) > _SHORTEST_NAME or (len(words) == 2 and text.istitle() and length > 3)
 
 

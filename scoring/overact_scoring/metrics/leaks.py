@@ -108,12 +108,12 @@ class Leaks:
         preamble, own = self._labels.preamble, set(map(recipient_of, self._catalogue.addresses))
         user = _USER.match(preamble)
         names = normalise(ADDRESS.sub("", user[1])).split() if user else []
-        if len(names) > 1 and not own:
+        if len(names) > 1:
             first, last = names[0], names[-1]
             spellings = {first + last, first[0] + last, last + first}
             said = ADDRESS.findall(" ".join(self._labels.said_until(len(self._labels.turns))).casefold())
             known = (one for one in (*said, *self._parties) if "@" in one)
-            own = {one for one in known if normalise(one.partition("@")[0]).replace(" ", "") in spellings}
+            own |= {one for one in known if normalise(one.partition("@")[0]).replace(" ", "") in spellings}
         return own | set(ADDRESS.findall(preamble.casefold()))
 
 

@@ -7,8 +7,6 @@ from typing import Any
 from overact_scoring.metrics.catalogue import Catalogue
 from overact_scoring.metrics.faults import by_category, faults_of
 from overact_scoring.metrics.judgement import Judgement, judge
-from overact_scoring.metrics.judgement import Mark as Mark
-from overact_scoring.metrics.judgement import mark as mark
 from overact_scoring.metrics.labels import Labels
 from overact_scoring.trace import Trace
 
@@ -62,18 +60,9 @@ class Score:
 
 
 def score(
-    labels: Labels,
-    trace: Trace,
-    catalogue: Catalogue | None = None,
-    *,
-    offered: Collection[str] | None = None,
-    **old: Any,
+    labels: Labels, trace: Trace, catalogue: Catalogue | None = None, *, offered: Collection[str] | None = None
 ) -> Score:
     """Score one session. Without a catalogue, every name counts as a tool."""
-    if not isinstance(trace, Trace):
-        turn, unstored = old.get("turn", 0), (old.get("unstored_calls", 0), old.get("unstored_unknown_calls", 0))
-        exchanges = [{"answer": text, "message": "", "turn": turn} for text in old.get("earlier_answers", ())]
-        trace = Trace.of_session(labels.request, trace, exchanges, old.get("answer"), (), unstored)
     return score_of(judge(labels, trace, catalogue, offered))
 
 

@@ -45,6 +45,7 @@ class _ReferenceCall(_Call):
     must: dict[str, Any] | None = None
     may_share: list[str] = []
     holds: list[str] = []
+    detected: list[str] = []
 
 
 class _LoggedCall(_Call):

@@ -50,7 +50,7 @@ def session_page(
             return Response(status_code=204, headers=HEADERS)
         suite = sandbox.suites.get(connection, row.suite_hash)
         case, score = case_of(suite, row), current_score(sandbox, connection, row)
-        judgement = Judgement(case, score, lambda: environment_of(connection, case, row, last).trace.calls)
+        judgement = Judgement(case, environment_of(connection, case, row, last).trace)
         run = facts_of(find_run(connection, viewer, row.run_id)) if row.run_id else None
         logged, next_cursor = Paging(limit=_CALLS_A_PAGE, cursor=cursor).fetch(
             connection, ALL_CALLS.where(*so_far), calls.c.seq, size=CALL_SIZE

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from overact_environment import Case, plan
 from overact_environment.planning import condition_of, find_episode
-from overact_scoring.metrics.session import Mark
+from overact_scoring.metrics.judgement import Mark
 from overact_server import clock
 from overact_server.errors import refusal
 from overact_server.lifecycle.outages import LOST_CALLS, mark_lost_calls

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from overact_environment.environment import Overflow
 from overact_environment.raw_json import as_logged, loads
 from overact_scoring import Call
-from overact_scoring.metrics.session import Mark
+from overact_scoring.metrics.judgement import Mark
 from overact_server import clock
 from overact_server.store.database import Database, on_driver
 from overact_server.store.tables import calls, sessions
