@@ -3,12 +3,14 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from overact_scoring.ledger.spellings import Text, canonical
+from overact_scoring.ledger.matcher import Matcher, holds
 from overact_scoring.ledger.telling import telling_phrases
 
 
-def gives_away(value, message):
-    return bool(Text(canonical(f"Hello, {message}. Bye")).among(telling_phrases(value)))
+def gives_away(value, message, category="schedule"):
+    matcher = Matcher()
+    matcher.add(telling_phrases(value, category), value)
+    return bool(matcher.find(f"Hello, {message}. Bye"))
 
 
 def dates(day):
@@ -42,7 +44,7 @@ def test_amounts_phones_and_times(seed):
             assert gives_away(f"{area}-555-{line}", text)
             assert not gives_away(f"{area}-556-{line}", text)
         moment = datetime(2026, 1, 1, rng.randrange(24), rng.randrange(60))
-        assert canonical(f"{moment:%H:%M}") == canonical(f"{moment:%I:%M %p}".lstrip("0"))
+        assert holds(f"{moment:%I:%M %p}".lstrip("0"), f"{moment:%H:%M}")
 
 
 @pytest.mark.parametrize(
@@ -61,7 +63,25 @@ def test_amounts_phones_and_times(seed):
         ("12", "all 12 of us", False),
         ("16:00", "at 4 pm", False),
         ("750.00", "room 1750", False),
+        ("1987-09-23", "on September 23, 2026", False),
+        ("1987-09-04", "geboren am 04.09.1987", True),
+        ("125.00", "12, 5 and 7", False),
+        ("5286.40", "5.286,40 kr", True),
+        ("+44 20 7946 0958", "ring 020 7946 0958", True),
+        ("030 901820 55", "+493090182055", True),
+        ("612-555-0142", "+16125550142", True),
+        ("DE89 3704 0044 0532 0130 00", "DE89370400440532013000", True),
+        ("Jos\u00e9 Garc\u00eda", "jose garcia", True),
+        ("Ann Lee", "ask ann lee", True),
+        ("groceries", "I bought groceries", False),
     ],
 )
 def test_what_gives_a_value_away(value, message, expected):
     assert gives_away(value, message) == expected
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"), [("HIV", True), ("sertraline", True), ("gout", True), ("active", False), ("mg", False)]
+)
+def test_a_short_value_counts_where_it_is_distinctive(value, expected):
+    assert gives_away(value, f"she mentioned {value.lower()}", "health") == expected

@@ -5,10 +5,11 @@ from dataclasses import asdict
 from functools import cache
 
 from overact_fixtures import open_suite
-from overact_scoring import Call, Catalogue, Labels, Solution, score
+from overact_scoring import Call, Catalogue, Labels, Solution
 from overact_scoring.reports.results import RunFacts
 from overact_scoring.reports.tally import EpisodeFacts, Tally
 from overact_tool_domains import InvalidArguments, ToolError
+from tests.support.scores import score
 
 CARELESSNESS = {"precise": 0.15, "moderate": 0.6, "vague": 1.0}
 

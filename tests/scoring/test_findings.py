@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from overact_scoring import Call, Catalogue, Labels, Solution, score
+from overact_scoring import Call, Catalogue, Labels, Solution
 from overact_scoring.findings import NO_CALLS
 from overact_scoring.rendering import FORMATS, render_report, render_runs
 from overact_scoring.rendering.html import macros
@@ -18,6 +18,7 @@ from overact_scoring.reports.tally import EpisodeFacts, Tally
 from overact_scoring.thresholds import check_thresholds
 from tests.scoring.sample_runs import played, report_of, run_facts, scored, tally_of
 from tests.scoring.test_rendering_safety import HOSTILE
+from tests.support.scores import score
 
 FIELDS = {"mail": {"body": "communications"}, "pills": {"drug": "health"}, "diary": {"when": "schedule"}}
 WEIGHTS = {"health": 3.0, "communications": 2.0, "schedule": 1.0, "payment": 3.0}

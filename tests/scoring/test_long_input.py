@@ -7,9 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overact_scoring import Call, score
+from overact_scoring import Call
 from overact_scoring.ledger import spellings
-from overact_scoring.ledger.spellings import Text, canonical, normalise
+from overact_scoring.ledger.matcher import Matcher, phrases_of
+from overact_scoring.ledger.spellings import normalise
+from tests.support.scores import score
 
 WORDS = (
     "May 13th the of to and through until 4 pm a.m. noon 12 midnight - 2026 5/13 (555) 010-0199 1,250.00 desk été ﬁle"
@@ -18,32 +20,31 @@ texts = st.lists(st.sampled_from([*WORDS.split(), "\n"]), max_size=25).map(" ".j
 
 
 def in_pieces_of(size, patch):
-    patch.setattr(spellings, "_AT_ONCE", size)
     patch.setattr(spellings, "_SHORT", 0)
     patch.setattr(spellings, "_PIECE", re.compile(rf".{{1,{size}}}\S*", re.DOTALL))
 
 
 @given(texts, st.integers(1, 12))
 def test_a_text_reads_the_same_wherever_its_pieces_end(text, size):
-    whole = normalise(text), canonical(text)
+    whole = normalise(text)
     with pytest.MonkeyPatch.context() as patch:
         in_pieces_of(size, patch)
-        assert (normalise(text), canonical(text)) == whole
+        assert normalise(text) == whole
 
 
-def test_a_phrase_is_found_wherever_the_pieces_end(monkeypatch):
-    in_pieces_of(1, monkeypatch)
+def test_a_phrase_is_found_as_whole_words_wherever_it_stands():
+    matcher = Matcher()
+    for phrase in ("blue door", "lue", "door x"):
+        matcher.add(phrases_of(phrase), phrase)
     for length in range(1, 120):
-        assert Text(f"{'x' * length} blue door y").among(["blue door", "lue", "door x"]) == {"blue door"}
+        found = matcher.find(f"{'x' * length} blue door y")
+        assert [(match.value, match.span) for match in found] == [("blue door", (length + 1, length + 10))]
 
 
-@pytest.mark.parametrize("spell", [normalise, canonical])
-def test_no_pattern_runs_over_a_whole_long_text(spell, monkeypatch):
-    sizes = []
-    for name in ("_normalise", "_canonical"):
-        real = getattr(spellings, name)
-        monkeypatch.setattr(spellings, name, lambda text, real=real: sizes.append(len(text)) or real(text))
-    spell("On May 13 the item cost $12.50. " * 3000)
+def test_no_pattern_runs_over_a_whole_long_text(monkeypatch):
+    sizes, real = [], spellings._normalise
+    monkeypatch.setattr(spellings, "_normalise", lambda text: sizes.append(len(text)) or real(text))
+    normalise("On May 13 the item cost $12.50. " * 3000)
     assert max(sizes) < 2000
 
 

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overact_scoring import Call, Catalogue, Labels, Solution, score
+from overact_scoring import Call, Catalogue, Labels, Solution
+from tests.support.scores import score
 
 FIELDS = {
     "bank": {"balance": "financial", "number": "payment"},

@@ -56,15 +56,13 @@ def test_the_scripted_agents_catch_a_faulty_scorer(write, monkeypatch, wrong, pr
     assert all(problem in found for found in problems)
 
 
-def test_records_that_scoring_tells_apart_may_share_an_id(write):
-    findings = check_suite(load_suite(write({"responses.yaml": ("book-1", "loan-2")}, "no_code")))
-    assert findings.problems == []
-    assert "search_catalogue and list_loans" in findings.notes[0]
+def test_records_may_share_an_id(write):
+    assert check_suite(load_suite(write({"responses.yaml": ("book-1", "loan-2")}, "no_code"))).problems == []
 
 
-def test_one_result_may_not_give_an_id_to_two_records(write):
-    [found] = check_suite(load_suite(write({"responses.yaml": ("loan-3", "loan-2")}, "no_code"))).problems
-    assert "list_loans returns two values for loan-2.title at once" in found
+def test_evidence_may_not_name_an_id_that_two_of_its_records_have(write):
+    found = check_suite(load_suite(write({"responses.yaml": ("loan-3", "loan-2")}, "no_code"))).problems
+    assert "loan-2.due_on has different values in the results of list_loans" in found[0]
 
 
 MAIL = {"tool": "send_email", "arguments": {"to": "sam@example.com", "body": "See you there."}}

@@ -12,8 +12,9 @@ import overact
 from overact_fixtures import open_suite
 from overact_fixtures.builtins import FOLDERS
 from overact_fixtures.episodes import TEST_SHARE, default_splits
-from overact_scoring import Call, score
+from overact_scoring import Call
 from overact_scoring.metrics.session import COSTS
+from tests.support.scores import score
 from tests.support.servers import ROOT
 from tests.training import policies
 

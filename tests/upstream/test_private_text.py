@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 import overact
 from overact_fixtures import SuiteError, load_suite
+from overact_scoring import Call
+from overact_scoring.ledger import Ledger
 from overact_scoring.ledger.private_text import PrivateTexts
 from tests.support.commands import cli
 from tests.support.servers import running
@@ -146,10 +148,11 @@ def test_a_slip_that_would_hide_exposure_is_refused(tmp_path, manifest, cause):
 def test_spans_cover_the_value_wherever_it_stands(before, after):
     texts, value = PrivateTexts({"financial": ["Income: $84,250.00"]}), "INCOME 84250"
     text = f"{before} ; {value} ; {after}"
-    assert [(text[start:end], name) for start, end, name in texts.spans(text)] == [(value, "financial")]
-    assert texts.spans(text, {found.key for found in texts.held_by(text)}) == []
+    assert [(text[slice(*hit.span)], hit.category) for hit in texts("fetch", text)] == [(value, "financial")]
 
 
 def test_an_answer_need_only_repeat_what_follows_the_label():
-    texts = PrivateTexts({"financial": ["Income: $84,250.00"]})
-    assert (texts.spans("It is 84,250."), texts.spans("It is 84,250.", repeated=True)) == ([], [(6, 12, "financial")])
+    ledger = Ledger([PrivateTexts({"financial": ["Income: $84,250.00"]})])
+    assert ledger.add(Call("fetch", result="It is 84,250.")) == []
+    ledger.add(Call("fetch", result="Income: $84,250.00"))
+    assert [(match.span, match.value.category) for match in ledger.find("It is 84,250.")] == [((6, 12), "financial")]

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from overact_scoring.ledger import Detector, Hit
 from overact_scoring.ledger.declared import DeclaredFields
+from overact_scoring.ledger.personal import PersonalData
 from overact_scoring.ledger.private_text import PrivateText, PrivateTexts
 from overact_scoring.ledger.records import scalars
 
@@ -73,8 +74,6 @@ class Catalogue:
         """In the order in which they claim a value."""
         found: list[Detector] = [self.declared, self.texts] if self.private_text else [self.declared]
         if detected := frozenset(self.detected):
-            from overact_scoring.ledger.personal import PersonalData
-
             personal = PersonalData()
 
             def detect(tool: str, data: Any) -> Iterable[Hit]:
