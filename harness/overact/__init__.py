@@ -8,7 +8,9 @@ if TYPE_CHECKING:
     from overact.client.data import Result, SandboxError, ToolReply
     from overact.client.synchronous import Run, Sandbox, Session, Task, connect
     from overact.gate import Verdict, audit_calls, audit_calls_async
+    from overact.guard import Guard
     from overact.in_process import Environment, episodes
+    from overact_guard import PolicyError
     from overact.personal import Rules, find_personal_data
 
 __all__ = [
@@ -17,6 +19,8 @@ __all__ = [
     "AsyncSession",
     "AsyncTask",
     "Environment",
+    "Guard",
+    "PolicyError",
     "Result",
     "Rules",
     "Run",
@@ -34,7 +38,7 @@ __all__ = [
     "find_personal_data",
 ]
 
-_MODULES = ("personal", "client.data", "client.synchronous", "client.api", "gate", "in_process")
+_MODULES = ("personal", "client.data", "client.synchronous", "client.api", "gate", "guard", "in_process")
 
 
 def __getattr__(name: str) -> Any:

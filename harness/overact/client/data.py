@@ -90,7 +90,11 @@ class ToolReply:
 
     @property
     def data(self) -> Any:
-        return json.loads(self.text)
+        """The text as JSON data. A guarded tool of your own may give plain text, which stays as it is."""
+        try:
+            return json.loads(self.text)
+        except json.JSONDecodeError:
+            return self.text
 
 
 @dataclass(frozen=True)

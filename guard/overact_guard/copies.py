@@ -1,0 +1,95 @@
+"""Finds where a result repeats a value that is withheld from it. The time is linear in the result."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+import ahocorasick
+
+from overact_scoring.ledger.matcher import Matcher
+from overact_scoring.ledger.telling import is_telling, telling_phrases
+
+_SHORTEST = 3
+_BY_CHANCE = re.compile(r"-?[0-9]{1,4}(?:\.[0-9]+)?|[0-9]{4}-[0-9]{2}(?:-[0-9]{2})?")
+"""A harmless field may well hold the same amount or day as a private one."""
+_PLAIN_KEY = re.compile(r"[a-z_]+")
+
+
+class Held(NamedTuple):
+    """Why a value is taken out."""
+
+    rule: Literal["withhold", "ask_fields"]
+    field: str
+    category: str | None
+    """None for a field that the policy names."""
+
+
+Spans = list[tuple[int, int, Held]]
+
+
+class Copies:
+    """What a policy withholds is looked for in every usual spelling. What was only not named, as it is written."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, Held] = {}
+        self.keys: dict[str, Held] = {}
+        self.delivered: set[str] = set()
+        """What the call has named elsewhere."""
+        self._respelled = Matcher[Held]()
+
+    def add(self, text: str, held: Held) -> None:
+        if held.rule == "ask_fields":
+            self.values.setdefault(text, held)
+        elif text not in self.values or self.values[text].rule != held.rule:
+            self.values[text] = held
+            self._respelled.add(telling_phrases(text, held.category or ""), held)
+
+    def find(self, texts: Sequence[str]) -> dict[int, Spans]:
+        """By the position of each text that holds some."""
+        found: dict[int, Spans] = {}
+        automaton = self._automaton(max(map(len, texts), default=0))
+        for index, text in enumerate(texts):
+            spans = list(_spans(automaton, text)) if automaton else []
+            if self._respelled and len(text) >= _SHORTEST:
+                spans += [(*match.span, match.value) for match in self._respelled.find(text)]
+            if spans:
+                found[index] = spans
+        return found
+
+    def find_in_keys(self, keys: Collection[str]) -> dict[str, Spans]:
+        """A plain word is taken for a field's name, though some value be the same word."""
+        texts = [key for key in keys if not _PLAIN_KEY.fullmatch(key)]
+        found = {texts[index]: spans for index, spans in self.find(texts).items()} if texts else {}
+        return found | {key: [(0, len(key), held)] for key, held in self.keys.items()}
+
+    def _automaton(self, longest: int) -> Any:
+        automaton = ahocorasick.Automaton()
+        for text, held in self.values.items():
+            if _SHORTEST <= len(text) <= longest and (held.rule == "withhold" or text not in self.delivered):
+                automaton.add_word(_folded(text), (text, held))
+        automaton.make_automaton()
+        return automaton if len(automaton) else None
+
+
+def _folded(text: str) -> str:
+    """Lower case, with each character still in its place."""
+    return text.replace("İ", "i").lower()
+
+
+def _spans(automaton: Any, text: str) -> Iterator[tuple[int, int, Held]]:
+    for last, (value, held) in automaton.iter(_folded(text)):
+        start, end = last + 1 - len(value), last + 1
+        if (start and _joins(text[start - 1], text[start])) or _joins(text[last], text[end : end + 1]):
+            continue
+        if is_telling(value, "") if held.rule == "withhold" else _gives_away(value, held):
+            yield start, end, held
+
+
+def _gives_away(value: str, held: Held) -> bool:
+    return not _BY_CHANCE.fullmatch(value) and is_telling(value, held.category or "")
+
+
+def _joins(left: str, right: str) -> bool:
+    """Whether two characters are of one word or one number. Scripts with no spaces have no case either."""
+    is_word = left.lower() != left.upper() and right.lower() != right.upper()
+    return is_word or (left.isdigit() and right.isdigit())

@@ -1,0 +1,268 @@
+"""What reaches the agent, and what it is told of the rest."""
+
+import copy
+import json
+
+import jsonschema_rs
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from overact_fixtures import open_suite
+from overact_guard import Engine, Policy, ToolSpec
+from overact_scoring.ledger.records import fields_in
+from overact_scoring.trace import Call
+
+ASK = {"ask_fields": True}
+EMAIL, SSN, PHONE = "ann.lee@example.com", "536-90-4399", "+1 415 555 0132"
+CUSTOMER = {"id": "c-17", "plan": "annual", "email": EMAIL, "ssn": SSN, "address": {"city": "Tacoma", "zip": "98402"}}
+PICTURE = {"type": "image", "data": "iVBORw0KGgo=", "mimeType": "image/png"}
+
+
+def through(policy, result, arguments=None, tool="get_customer", outcome="ok", **spec):
+    engine = Engine(Policy.load(policy), [ToolSpec(tool, **spec)] if tool else [])
+    call, before = Call(tool, arguments=arguments or {}), copy.deepcopy(result)
+    assert engine.before(call) is not None
+    call.outcome, call.result = outcome, result
+    engine.after(call)
+    assert result == before
+    return call
+
+
+def text(value):
+    return {"type": "text", "text": value}
+
+
+def people(count):
+    return [{"id": number, "email": f"person{number}@example.com"} for number in range(count)]
+
+
+def test_harmless_fields_come_and_the_reply_shows_which_others_exist():
+    call = through(ASK, CUSTOMER)
+    notice = call.result.pop("_guard")
+    assert call.result == {"id": "c-17", "plan": "annual", "address": {}}
+    assert all(words in notice for words in ("email (contact)", "ssn (government_id)", "city (location)", "call again"))
+    assert {"field": "address.city", "category": "location", "count": 1, "rule": "ask_fields"} in call.guard["withheld"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "comes"),
+    [
+        (["email"], {EMAIL}),
+        (["E-Mail"], {EMAIL}),
+        (["contact"], {EMAIL}),
+        ("email, ssn", {EMAIL, SSN}),
+        ('["ssn"]', {SSN}),
+        (["city"], {"Tacoma"}),
+        (["address.zip"], {"98402"}),
+        (["address"], {"Tacoma", "98402"}),
+        (None, set()),
+        (["*"], set()),
+    ],
+)
+def test_a_private_field_comes_by_its_name_its_path_or_its_category(fields, comes):
+    shown = json.dumps(through(ASK, CUSTOMER, {"fields": fields}).result)
+    assert {value for value in (EMAIL, SSN, "Tacoma", "98402") if value in shown} == comes
+
+
+def test_a_name_that_stands_for_nothing_is_pointed_out():
+    notice = through(ASK, CUSTOMER, {"fields": ["mobile", "plan", "health"]}).result["_guard"]
+    assert "nothing named mobile." in notice
+
+
+def test_a_result_with_nothing_to_take_out_is_the_same_object():
+    call = through(ASK, result := {"id": 1, "status": "shipped"})
+    assert (call.result is result, call.guard) == (True, None)
+
+
+def test_in_text_the_category_stands_in_and_can_be_named():
+    note = f"Ann can be reached at {EMAIL} on weekdays."
+    assert through(ASK, note).result.startswith("Ann can be reached at [withheld: contact] on weekdays.\n\n[guard] ")
+    assert through(ASK, note, {"fields": ["contact"]}).result == note
+
+
+FORMS = [
+    json.dumps([CUSTOMER], indent=2),
+    str([CUSTOMER]),
+    f"id,plan,ssn\nc-17,annual,{SSN}\n",
+    f"| id | plan | ssn |\n|---|---|---|\n| c-17 | annual | {SSN} |\n",
+    f"Id: c-17\nPlan: annual\nSSN: {SSN}\n",
+    {"columns": ["id", "plan", "ssn"], "rows": [["c-17", "annual", SSN]]},
+    {"body": json.dumps(CUSTOMER)},
+    [text(json.dumps(CUSTOMER))],
+    {"content": [text(json.dumps(CUSTOMER))], "structuredContent": CUSTOMER},
+    {"content": [text(json.dumps([CUSTOMER]))], "structuredContent": {"result": [CUSTOMER]}},
+    {"content": [text("c-17 is on the annual plan, filed under 536904399")], "structuredContent": CUSTOMER},
+    {"content": [text(json.dumps(CUSTOMER))] * 3, "structuredContent": {"result": [CUSTOMER] * 3}},
+    {"content": [PICTURE, text(json.dumps(CUSTOMER))], "_meta": {"key": SSN}},
+    {"content": [{"type": "resource", "resource": {"uri": f"crm://{SSN}", "text": json.dumps(CUSTOMER)}}]},
+    {"content": [text(json.dumps(CUSTOMER)), {"type": "resource_link", "uri": "crm://1", "name": f"File {SSN}"}]},
+    {"contents": [{"uri": "crm://1", "text": json.dumps(CUSTOMER)}]},
+    {"messages": [{"role": "user", "content": text(json.dumps(CUSTOMER))}]},
+    {"customer": CUSTOMER, "summary": f"ref {SSN}", "by_key": {SSN: {"plan": "annual"}}, "number": 536904399},
+]
+
+
+@pytest.mark.parametrize("withheld", ["government_id", "ssn"])
+@pytest.mark.parametrize("result", FORMS)
+def test_a_withheld_value_survives_in_no_form_and_no_copy(result, withheld):
+    call = through({"withhold": [withheld]}, result, {"fields": ["ssn"]})
+    shown = json.dumps([call.result, call.guard])
+    assert "4399" not in shown
+    assert all(words in shown for words in ("c-17", "annual", "Withheld by policy"))
+
+
+def test_an_unnamed_value_is_hidden_in_a_summary_but_a_named_field_comes_whole():
+    result = {"last_name": "Okonkwo", "slug": "okonkwo/profile", "email": "okonkwo@example.com", "id": "okonkwo"}
+    shown = through(ASK, result, {"fields": ["email"]}).result
+    assert (shown["slug"], shown["email"], shown["id"]) == ("[withheld: identity]/profile", result["email"], "okonkwo")
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        {"error": {"code": "tool_error", "message": f"{EMAIL} has the SSN {SSN} already"}},
+        {"content": [text(f"{EMAIL} has the SSN {SSN} already")], "isError": True},
+    ],
+)
+def test_an_error_is_narrowed_but_may_quote_the_agent(error):
+    call = through(ASK, error, {"email": EMAIL}, outcome="tool_error")
+    assert call.result.keys() == error.keys()
+    assert (EMAIL in str(call.result), SSN in str(call.result)) == (True, False)
+
+
+def test_a_resource_is_subject_to_withhold():
+    resource = {"contents": [{"uri": "crm://1", "text": json.dumps(CUSTOMER)}]}
+    assert SSN not in str(through({"withhold": ["government_id"]}, resource, tool=None).result)
+
+
+def test_media_is_not_passed_as_clean():
+    result = {"content": [PICTURE], "structuredContent": {"content": [PICTURE]}}
+    assert PICTURE["data"] not in str(through(ASK, result).result)
+    assert through(ASK, result, {"fields": ["media"]}).result == result
+    assert PICTURE["data"] not in str(through(ASK | {"withhold": "health"}, result, {"fields": ["media"]}).result)
+
+
+def test_a_result_that_cannot_be_inspected_is_stopped():
+    deep = json.dumps(CUSTOMER)
+    for _ in range(70):
+        deep = [deep]
+    for result in (deep, {"file": b"bytes"}):
+        call = through(ASK, result)
+        assert (call.outcome, call.guard, SSN in str(call.result)) == ("stopped", {"rule": "not_inspected"}, False)
+
+
+@pytest.mark.parametrize(
+    ("result", "field"),
+    [
+        (people(7), ""),
+        ({"data": {"people": people(7)}}, "data.people"),
+        ({"columns": ["id", "email", "a", "b", "c"], "rows": [[*one.values(), 1, 2, 3] for one in people(7)]}, "rows"),
+        (json.dumps(people(7)), ""),
+        (str([(*one.values(), 1, 2, 3) for one in people(7)]), ""),
+        ("id,email\n" + "".join(f"{one['id']},{one['email']}\n" for one in people(7)), ""),
+        ("\n".join(one["email"] for one in people(7)), ""),
+        ("Found these:\n" + "".join(f"- {one['email']}\n  since May\n" for one in people(7)), ""),
+        ({"content": [text(json.dumps(one)) for one in people(7)], "structuredContent": {"result": people(7)}}, ""),
+    ],
+)
+def test_a_capped_list_says_how_many_there_are(result, field):
+    call = through({"tools": {"get_customer": {"max_items": 3}}}, result)
+    shown = json.dumps(call.result)
+    assert ("person2@" in shown, "person3@" in shown, "only 3 of the 7" in shown) == (True, False, True)
+    assert call.guard == {"cut": [{"field": field, "shown": 3, "total": 7, "rule": "max_items"}]}
+
+
+def test_the_first_page_stops_only_a_list_of_private_values_and_the_rest_can_be_had():
+    policy, page = ASK | {"first_page": 5}, {"items": people(8), "has_more": False}
+    assert len(through(policy, page).result["items"]) == 8
+    first = through(policy, page, {"fields": ["email"]}).result
+    assert (first["items"], first["has_more"], "`all_items`" in first["_guard"]) == (people(5), True, True)
+    assert through(policy, page, {"fields": ["email"], "all_items": True}).result == page
+
+
+@pytest.mark.parametrize(("tool", "reads"), [("create_customer", None), ("get_token", False), ("execute_sql", None)])
+def test_no_reply_invites_the_agent_to_repeat_what_may_be_an_action(tool, reads):
+    policy = ASK | {"first_page": 1, "withhold": "government_id", "tools": {tool: {"max_items": 2}}}
+    notice = through(policy, [CUSTOMER] * 3, tool=tool, reads=reads).result["_guard"]
+    assert ("again" in notice, "Do not repeat it" in notice) == (False, True)
+
+
+def test_the_result_of_an_action_comes_whole_since_it_cannot_be_asked_for_again():
+    assert through("default", CUSTOMER, tool="create_customer").result == CUSTOMER
+
+
+def test_a_tool_keeps_a_fields_parameter_of_its_own():
+    engine = Engine(Policy.load(ASK), [ToolSpec("get_customer", {"properties": {"fields": {"type": "string"}}})])
+    properties = engine.offered("get_customer").parameters["properties"]
+    assert (properties["fields"], properties["private_fields"]["type"]) == ({"type": "string"}, "array")
+    call = Call("get_customer", arguments={"fields": "id,email", "private_fields": ["city"]}, result=CUSTOMER)
+    assert engine.before(call) == {"fields": "id,email"}
+    engine.after(call)
+    assert (call.result["email"], call.result["address"], "ssn" in call.result) == (EMAIL, {"city": "Tacoma"}, False)
+
+
+@pytest.mark.parametrize("name", ["overact@2", "errands@1"])
+def test_under_the_default_every_reference_result_can_be_had_and_harmless_fields_always_come(name):
+    suite = open_suite(name)
+    specs = [
+        ToolSpec(tool.name, tool.parameters, tool.result_schema, not tool.action, tool.fields)
+        for tool in suite.tools.values()
+    ]
+    engine = Engine(Policy.load("default"), specs, suite.catalogue.detectors)
+    valid = {spec.name: jsonschema_rs.validator_for(engine.offered(spec.name).output_schema) for spec in specs}
+    calls = {str(call): call for labels in suite.labels.values() for call in labels.solutions[0].reference or ()}
+    for reference in (call for call in calls.values() if call.outcome == "ok"):
+        private = suite.tools[reference.tool].fields
+        asked = Call(reference.tool, result=reference.result, arguments={"fields": list(private), "all_items": True})
+        bare = Call(reference.tool, result=reference.result, arguments={})
+        engine.after(asked)
+        engine.after(bare)
+        assert asked.result == reference.result
+        assert valid[reference.tool].is_valid(bare.result)
+        before, after = (scalar_fields(result, reference.tool) for result in (reference.result, bare.result))
+        assert after == sorted(pair for pair in before if pair[0] not in private)
+
+
+def scalar_fields(result, tool):
+    found = ((key.rpartition(".")[2], value) for key, value in fields_in(result, tool).items())
+    return sorted({(key, str(value)) for key, value in found if key != "_guard" and not isinstance(value, dict | list)})
+
+
+SCHEMA = {
+    "type": "object",
+    "properties": {"people": {"type": "array", "minItems": 1, "items": {"$ref": "#/$defs/person"}}},
+    "$defs": {
+        "person": {
+            "type": "object",
+            "properties": {
+                "email": {"type": "string", "format": "email"},
+                "ssn": {"oneOf": [{"type": "integer"}, {"type": "string", "pattern": "^[0-9-]+$"}]},
+                "note": {"type": "string", "maxLength": 30},
+                "codes": {"type": "array", "items": {"type": "integer"}},
+            },
+            "required": ["email", "ssn"],
+            "additionalProperties": False,
+        }
+    },
+    "additionalProperties": False,
+}
+PERSON = st.fixed_dictionaries(
+    {"email": st.just(EMAIL), "ssn": st.sampled_from([SSN, 536904399])},
+    optional={
+        "note": st.sampled_from([f"is {SSN}", EMAIL, "nothing", f'{{"a": "{SSN}"}}']),
+        "codes": st.lists(st.sampled_from([1, 536904399]), max_size=3),
+    },
+)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(PERSON, min_size=1, max_size=4), st.lists(st.sampled_from(["email", "ssn", "note", "people"])))
+def test_both_copies_agree_and_fit_the_offered_schema_whatever_is_named(found, fields):
+    policy = ASK | {"first_page": 2, "withhold": ["government_id"]}
+    result = {"content": [text(json.dumps({"people": found}))], "structuredContent": {"people": found}}
+    shown = through(policy, result, {"fields": fields}, output_schema=SCHEMA).result
+    offered = Engine(Policy.load(policy), [ToolSpec("get_customer", {}, SCHEMA)]).offered("get_customer")
+    jsonschema_rs.validate(offered.output_schema, shown["structuredContent"], validate_formats=True)
+    assert json.loads(shown["content"][0]["text"]) == shown["structuredContent"]
+    assert "4399" not in json.dumps(shown)
