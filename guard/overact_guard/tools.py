@@ -47,7 +47,7 @@ class ToolSpec:
     roots: Sequence[str] = ()
     """The folders from which it may resolve a relative path. With none, the working directory."""
     confined: bool = False
-    """The policy's author may learn nothing of this machine, so paths see no environment and no link outside `roots`."""
+    """The policy's author may learn nothing of this machine: paths see no environment and no link outside `roots`."""
 
     @classmethod
     def from_mcp(cls, entry: Mapping[str, Any], roots: Sequence[str] = ()) -> Self:

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from overact.gate import Verdict, audit_calls, audit_calls_async
     from overact.guard import Guard
     from overact.in_process import Environment, episodes
-    from overact_guard import PolicyError
     from overact.personal import Rules, find_personal_data
+    from overact_guard import PolicyError
 
 __all__ = [
     "AsyncRun",
