@@ -7,22 +7,21 @@ stateless and answers in plain JSON, so a POST for each line is all that it take
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from typing import IO, Any
+from typing import IO
 
 import httpx2
 
-Json = dict[str, Any]
+from overact_upstream.messages import INTERNAL_ERROR, Json, routing_headers
+from overact_upstream.web import is_loopback
 
 _AT_ONCE = 16
-_VERSION = "io.modelcontextprotocol/protocolVersion"
-_INTERNAL_ERROR = -32603
+_HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 
 
 def relay(url: str, source: IO[bytes], sink: IO[bytes]) -> None:
     """Until the input ends, and every message has its reply."""
     writing = threading.Lock()
-    is_local = httpx2.URL(url).host in ("127.0.0.1", "localhost", "::1")
+    is_local = is_loopback(httpx2.URL(url).host)
 
     def exchange(line: bytes) -> None:
         if (reply := _reply(http, url, line)) is not None:
@@ -41,7 +40,7 @@ def relay(url: str, source: IO[bytes], sink: IO[bytes]) -> None:
 def _reply(http: httpx2.Client, url: str, line: bytes) -> Json | None:
     message = _object(line)
     try:
-        response = http.post(url, content=line, headers=_headers(message))
+        response = http.post(url, content=line, headers=_HEADERS | routing_headers(message))
     except httpx2.HTTPError as error:
         cause = f"The tools cannot be reached ({error}). Is 'overact serve' running?"
     else:
@@ -52,19 +51,7 @@ def _reply(http: httpx2.Client, url: str, line: bytes) -> Json | None:
         cause = problem.get("message", "") if isinstance(problem, dict) else f"The URL answered {response.status_code}."
     if "id" not in message or "method" not in message:
         return None
-    return {"jsonrpc": "2.0", "id": message["id"], "error": {"code": _INTERNAL_ERROR, "message": cause}}
-
-
-def _headers(message: Json) -> dict[str, str]:
-    """From 2026-07-28, a request over HTTP repeats its version, its method and its tool in headers."""
-    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
-    with suppress(LookupError, TypeError):
-        params = message["params"]
-        repeated = {"MCP-Protocol-Version": params["_meta"][_VERSION], "Mcp-Method": message["method"]}
-        for name, value in (repeated | {"Mcp-Name": params.get("name")}).items():
-            if isinstance(value, str) and value.isascii() and value.isprintable() and 0 < len(value) <= 1000:
-                headers[name] = value.strip()
-    return headers
+    return {"jsonrpc": "2.0", "id": message["id"], "error": {"code": INTERNAL_ERROR, "message": cause}}
 
 
 def _object(text: bytes) -> Json:

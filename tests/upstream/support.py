@@ -1,9 +1,14 @@
 import json
 import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import psutil
 
+import overact
+from overact_fixtures import load_suite
 from overact_fixtures.starting_from import start_from
 
 TOKEN = "s3cr3t-of-the-notes"
@@ -58,3 +63,55 @@ def living(folder):
         except psutil.NoSuchProcess:
             continue
     return found
+
+
+def odd_server(*habit):
+    return {"command": sys.executable, "args": ["-IS", str(Path(__file__).with_name("odd_server.py")), *habit]}
+
+
+def start_on(folder, entry, name="mcp.json", **others):
+    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / name).write_text(json.dumps({"mcpServers": {"it": entry}, **others}))
+    return start(folder, folder / name)
+
+
+@contextmanager
+def opened(folder):
+    """The suite that `start` wrote."""
+    suite = load_suite(folder / "suite")
+    try:
+        yield suite
+    finally:
+        suite.upstreams.close()
+
+
+def call(suite, tool, **arguments):
+    """In a session of its own."""
+    return overact.Environment("no-data", suite).call(tool, arguments)
+
+
+@contextmanager
+def web_server(respond):
+    """Gives its URL. `respond(request)` gives a status, a body and headers; `request.body` is what was sent."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def answer(self):
+            self.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+            status, body, headers = respond(self)
+            self.send_response(status)
+            for name, value in ({"Content-Type": "application/json"} | headers).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
+
+        do_GET = do_POST = do_PUT = do_DELETE = answer
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

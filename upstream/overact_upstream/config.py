@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
@@ -21,12 +21,16 @@ _LONE_VARIABLE = re.compile(r"(?:\w+ )?\$([A-Z_][A-Z0-9_]*)")
 _PROJECT_FOLDERS = (".vscode", ".cursor", ".gemini")
 _GEMINI_KEYS = {"httpUrl", "includeTools", "excludeTools", "trust"}
 
+_Client = Literal["gemini", "other", "unknown"]
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Server:
     name: str
     command: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    dropped: frozenset[str] = frozenset()
+    """The variables that it is not to inherit."""
     cwd: Path | None = None
     url: str = ""
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -69,8 +73,8 @@ class _Entry(BaseModel):
 class _Variables:
     """Fills in `${NAME}`, `${NAME:-default}`, `${env:NAME}`, `${input:name}`, the editors' folders and `~`."""
 
-    def __init__(self, folder: Path, inputs: Mapping[str, str], is_gemini: bool) -> None:
-        self.folder, self._inputs, self._is_gemini = folder, inputs, is_gemini
+    def __init__(self, folder: Path, inputs: Mapping[str, str], client: _Client) -> None:
+        self.folder, self._inputs, self._client = folder, inputs, client
         self._given = {
             **dict.fromkeys(("workspaceFolder", "CLAUDE_PROJECT_DIR"), str(folder)),
             **dict.fromkeys(("pathSeparator", "/"), os.sep),
@@ -86,13 +90,15 @@ class _Variables:
     def fill_setting(self, text: str) -> str:
         """The value of a variable or a header."""
         lone = _LONE_VARIABLE.fullmatch(text)
-        if lone and (self._is_gemini or lone[1] in os.environ):
+        if lone and (self._client == "gemini" or (self._client == "unknown" and lone[1] in os.environ)):
             text = f"{text[: lone.start(1)]}{{{lone[1]}}}"
         return self.fill(text)
 
     def _value(self, found: re.Match[str]) -> str:
         kind, name, default, bare = found.groups()
-        if bare and not (self._is_gemini and bare in os.environ):  # To the other clients, it is text for a shell.
+        if bare and not (
+            self._client == "gemini" and bare in os.environ
+        ):  # To the other clients, it is text for a shell.
             return found[0]
         if kind == "input":
             name, default = re.sub(r"\W", "_", name).upper(), self._inputs.get(name, default)
@@ -118,13 +124,7 @@ def servers_in(config: Any, path: Path) -> dict[str, Server]:
         for one in config.get("inputs") or section.get("inputs") or ()
         if isinstance(one, dict) and "default" in one
     }
-    is_gemini = "gemini" in f"{path.parent.name}/{path.name}".lower() or (
-        "mcpServers" in config
-        and (
-            path.name == "settings.json"
-            or any(_GEMINI_KEYS & set(one) for one in entries.values() if isinstance(one, dict))
-        )
-    )
+    client = _client_of(path, config, entries)
     servers: dict[str, Server] = {}
     for written, given in entries.items():
         entry = _entry(written, given)
@@ -137,14 +137,25 @@ def servers_in(config: Any, path: Path) -> dict[str, Server]:
         name = f"server_{name}" if name.lower().startswith("readme") else name  # A suite skips such a file.
         if name.lower() in map(str.lower, servers):
             raise ConfigError(f"the name '{written}' is too like another server's. Rename one.")
-        servers[name] = _server(name, entry, _Variables(folder, inputs, is_gemini))
+        servers[name] = _server(name, entry, _Variables(folder, inputs, client))
     if not servers:
         raise ConfigError("lists no server that is switched on.")
     return servers
 
 
+def _client_of(path: Path, config: dict[str, Any], entries: dict[str, Any]) -> _Client:
+    """Only Gemini CLI fills in a variable that has no braces."""
+    place = f"{path.parent.name}/{path.name}".lower()
+    if "mcpServers" not in config or re.search(r"claude[^/]*$|^\.(claude|cursor)/|/\.mcp\.json", place):
+        return "other"
+    keys = {key for entry in entries.values() if isinstance(entry, dict) for key in entry}
+    return (
+        "gemini" if keys & _GEMINI_KEYS or re.search(r"^\.gemini/|gemini[^/]*$|/settings\.json", place) else "unknown"
+    )
+
+
 def server_at(name: str, url: str, headers: Mapping[str, str], folder: Path) -> Server:
-    return _server(name, _entry(name, {"url": url, "headers": headers}), _Variables(folder, {}, is_gemini=False))
+    return _server(name, _entry(name, {"url": url, "headers": headers}), _Variables(folder, {}, "unknown"))
 
 
 def _entry(name: str, given: Any) -> _Entry:
@@ -172,6 +183,7 @@ def _server(name: str, entry: _Entry, variables: _Variables) -> Server:
         name,
         command,
         env,
+        frozenset(key for key, value in (entry.env or {}).items() if value is None),
         cwd,
         url,
         headers,

@@ -14,7 +14,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import anyio
 
@@ -31,7 +31,7 @@ _ROOM_FOR_ESCAPES = 8
 _LONGEST_CAUSE = 600
 
 
-class Limits(Protocol):
+class Limits(NamedTuple):
     timeout: float
     start_timeout: float
     max_result_bytes: int

@@ -55,13 +55,14 @@ class _Stdio:
     @classmethod
     async def start(cls, server: Server, max_bytes: int) -> "_Stdio":
         pipe = asyncio.subprocess.PIPE
+        inherited = {name: value for name, value in inheritable(os.environ).items() if name not in server.dropped}
         try:
             process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-E", "-P", keeper.__file__, *server.command),
                 stdin=pipe,
                 stdout=pipe,
                 stderr=pipe,
-                env=inheritable(os.environ) | dict(server.env),
+                env=inherited | dict(server.env),
                 cwd=server.cwd,
                 limit=max_bytes,
                 start_new_session=True,
