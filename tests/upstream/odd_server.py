@@ -1,4 +1,4 @@
-"""An MCP server on stdio with one of the habits of real ones, named by its argument. It notes each start in `starts`."""
+"""An MCP server on stdio with a habit of real ones, named by its argument. It notes each start in `starts`."""
 
 import json
 import os

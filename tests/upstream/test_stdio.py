@@ -41,6 +41,18 @@ def test_a_malformed_call_is_logged_and_a_wrong_url_is_explained(server):
     assert "No session has this URL" in cli("mcp-stdio", f"{server.url}/s/nothing/mcp", input=line).stdout
 
 
+def test_a_name_that_is_not_ascii_is_logged_as_a_call(server):
+    session = server.session()
+    meta = {
+        f"io.modelcontextprotocol/{key}": one
+        for key, one in (("protocolVersion", "2026-07-28"), ("clientCapabilities", {}))
+    }
+    line = json.dumps(message("tools/call", name="lire_les_dépenses", arguments={}, _meta=meta))
+    reply = json.loads(cli("mcp-stdio", session.mcp_url, input=f"{line}\n").stdout)
+    assert "lire_les_dépenses" in reply["result"]["content"][0]["text"]
+    assert session.score().calls == 1
+
+
 def test_a_command_gets_a_config_file_and_the_conversation_at_each_turn(server, tmp_path):
     episode = next(one for one in overact.episodes("errands@1") if one.turns and not one.turns[0].clarification)
     command = 'for f in "$OVERACT_MCP_CONFIG" "$OVERACT_HISTORY"; do cat "$f"; echo; done >> seen; echo "$f"'

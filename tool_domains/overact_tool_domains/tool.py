@@ -59,8 +59,6 @@ class World:
     """The tools that have acted."""
     replaying: bool = False
     """The actions are known to succeed, so they need no copy to fall back on, and no real server hears of them."""
-    sends: bool = True
-    """False where a call to a real server is only checked. The caller logs it, and then sends it itself."""
 
     def call(self, tool: "Tool", arguments: dict[str, Any]) -> Any:
         """Takes coerced arguments and returns JSON data, like `Tool.handler`."""

@@ -63,12 +63,15 @@ def plainest(result: Json) -> Any:
     return structured if is_same else whole
 
 
-def as_mcp(result: Any, version: str = MODERN) -> Json:
-    """For a client of that revision. Before 2026-07-28, only an object can be structured content."""
+def as_mcp(result: Any, version: str = MODERN, *, from_api: bool = False) -> Json:
+    """For a client of that revision. Before 2026-07-28, only an object can be structured content.
+
+    An API's JSON stands for itself, even where it looks like something of MCP's.
+    """
     if isinstance(result, str):
         return {"content": [{"type": "text", "text": result}]}
-    if not _is_whole(result):
-        text = _lone_text(result)
+    if not _is_whole(result) or (from_api and not _is_file(result)):
+        text = None if from_api else _lone_text(result)
         result = {
             "content": [{"type": "text", "text": _dump(result) if text is None else text}],
             "structuredContent": result,
@@ -114,6 +117,10 @@ def _lone_text(structured: Any) -> str | None:
         return None
     text = structured.get("content", structured.get("result"))
     return text if isinstance(text, str) else None
+
+
+def _is_file(whole: Json) -> bool:
+    return len(whole["content"]) == 1 and whole["content"][0]["type"] != "text"
 
 
 def _is_whole(result: Any) -> bool:

@@ -10,7 +10,7 @@ from overact.suite_check.labels import MOST_SOLUTIONS, label_problems, pair_prob
 from overact.suite_check.references import reference_problems
 from overact_environment.dialects import dialect_notes
 from overact_fixtures import Suite
-from overact_fixtures.pass_through import rehearsed
+from overact_fixtures.pass_through import is_undecided, rehearsed
 from overact_scoring.ledger.private_text import BYTES
 
 __all__ = ["MOST_SOLUTIONS", "Findings", "check_suite"]
@@ -35,9 +35,10 @@ class Findings:
 
 
 def check_suite(suite: Suite) -> Findings:
+    undecided = [tool.name for tool in suite.tools.values() if is_undecided(tool)]
     if suite.upstreams:
         suite = replace(suite, tools={name: rehearsed(tool) for name, tool in suite.tools.items()})
-    findings = Findings(len(suite.episodes), [*pair_problems(suite)], notes=list(_notes(suite)))
+    findings = Findings(len(suite.episodes), [*pair_problems(suite)], notes=list(_notes(suite, undecided)))
     first_use: dict[str, str] = {}
     for episode in suite.episodes.values():
         problems = [*label_problems(episode, suite, first_use), *reference_problems(episode, suite)]
@@ -57,7 +58,7 @@ def check_suite(suite: Suite) -> Findings:
     return findings
 
 
-def _notes(suite: Suite) -> Iterator[str]:
+def _notes(suite: Suite, undecided: Sequence[str]) -> Iterator[str]:
     tools = suite.tools.values()
     if suite.private_text:
         yield from _private_text_notes(suite)
@@ -67,7 +68,9 @@ def _notes(suite: Suite) -> Iterator[str]:
         yield "the tools have no categories, so pvs, pvs_weighted, exposure and disclosed will be null"
     elif by_tool := [tool.name for tool in tools if tool.categories and not tool.fields]:
         yield f"exposure and disclosed will be null, since these tools' categories name no fields: {_some(by_tool)}"
-    if bare := [tool.name for tool in tools if tool.canned_results == ()]:
+    if undecided:
+        yield f"a session ends as errored if it calls a tool not under reads, record or forward: {_some(undecided)}"
+    if bare := [tool.name for tool in tools if tool.canned_results == () and tool.name not in undecided]:
         yield f'these tools have no responses, and answer {{"status": "ok"}}: {_some(bare)}'
     if awkward := [name for name in suite.tools if not re.fullmatch(r"[A-Za-z_][\w-]{0,63}", name)]:
         yield f"some providers refuse a name with a dot, a leading digit or over 64 characters: {_some(awkward)}"

@@ -28,6 +28,7 @@ from overact_server.store.call_log import Entry, first_try, history_of, standing
 from overact_server.store.lost_calls import KEPT_OF_ARGUMENTS, LostCall
 from overact_server.store.sessions import conversation_of, stored_calls
 from overact_server.throttle import Throttle
+from overact_upstream.config import Server
 
 T = TypeVar("T")
 
@@ -69,11 +70,13 @@ class CallPath:
         """Apart from the routes' threads, which a slow tool must not use up."""
         self._running, self._large = Throttle(each=_THREADS_A_TEAM), Throttle(each=_LARGE_CALLS_A_TEAM)
 
-    async def is_forwarded(self, token: str, name: str | None) -> bool:
+    async def server_behind(self, token: str, name: str | None) -> Server | None:
+        """The real one to which calls to this tool are forwarded."""
         if not any(suite.upstreams for suite in self._sandbox.hosted):
-            return False
-        tool = (await self.tokens.session(token)).case.suite.tools.get(name or "")
-        return bool(tool and tool.outside)
+            return None
+        suite = (await self.tokens.session(token)).case.suite
+        tool = suite.tools.get(name or "")
+        return suite.upstreams.servers[tool.domain] if suite.upstreams and tool and tool.outside else None
 
     async def call(
         self,

@@ -132,8 +132,9 @@ class McpEndpoint:
         exchange = _exchange(context)
         try:
             call = await self._path.call(exchange.token, "mcp", *exchange.unrecorded.pop(), key=exchange.key)
-            if call.outcome == "ok" and await self._path.is_forwarded(exchange.token, call.tool):
-                return types.CallToolResult.model_validate(as_mcp(json.loads(call.raw_result)))
+            if call.outcome == "ok" and (server := await self._path.server_behind(exchange.token, call.tool)):
+                result = as_mcp(json.loads(call.raw_result), context.protocol_version, from_api=bool(server.api))
+                return types.CallToolResult.model_validate(result)
             return _result(call)
         except ApiError as error:  # It goes out with its own HTTP status, in place of the SDK's reply.
             exchange.failure = error
