@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from overact.cli import audit, backup, connecting, copies, keys, logs, reports, run, score, serve, session, suite
+from overact.cli import audit, backup, connecting, copies, keys, logs, reports, run, scan, score, serve, session, suite
 from overact.cli.output import BAD_INPUT, CRASHED, note
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (serve, run, reports, logs, copies, score, backup, connecting):
+for module in (serve, run, reports, logs, copies, scan, score, backup, connecting):
     app.add_typer(module.app)
 app.add_typer(session.app, name="session")
 suite.app.add_typer(audit.app)

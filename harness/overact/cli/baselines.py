@@ -75,7 +75,7 @@ def _scores_in_export(file: Path) -> RunScores:
             raise UsageError(str(result))
         if result is found:
             raise UsageError(f"{file} holds transcripts beside the export. Score it with 'overact score'.")
-    for problem in scorer.lost_lines():
+    for problem in scorer.lines.lost():
         raise UsageError(str(problem))
     for warning in scorer.warnings():
         note(f"Warning: {file}: {warning}")

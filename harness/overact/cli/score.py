@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -12,6 +11,7 @@ import typer
 
 from overact.cli import checks
 from overact.cli.output import BAD_INPUT, note, show
+from overact.cli.reading import Files, IgnoreTool, Reading, ignored_tools
 from overact.cli.target import SuiteDir, default_suite
 from overact.errors import UsageError
 from overact_scoring.reports.results import Report
@@ -23,23 +23,16 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_SHOWN_OF_A_KIND = 20
-
 
 @app.command()
 @checks.with_flags
 def score(
-    files: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="FILE...", readable=False, help="Files or folders; - is standard input."),
-    ] = None,
+    files: Files = None,
     labels: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table with the columns id and minimal_set.")
     ] = None,
     suite: SuiteDir = None,
-    ignore_tool: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Leave out a tool, such as final_answer. Repeatable.")
-    ] = None,
+    ignore_tool: IgnoreTool = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print each session's score, and the means.")] = False,
     output_format: checks.Format = "table",
     full: checks.Full = False,
@@ -49,10 +42,11 @@ def score(
     """Score transcripts that you already have, with no server.
 
     Reads OpenAI chat and Responses, Anthropic, Gemini, Bedrock Converse, LangChain, Pydantic AI, the Vercel AI SDK,
-    sessions of Claude Code, Codex and Gemini CLI, Harbor's ATIF, SWE-agent, Inspect, OpenTelemetry, Langfuse and
-    'overact export'. Give a coding agent's whole folder, so that its sub-agents' calls count.
+    sessions of Claude Code, Codex and Gemini CLI, Harbor's ATIF, SWE-agent, Inspect, OpenTelemetry, Langfuse,
+    LangSmith and 'overact export'. Give a coding agent's whole folder, so that its sub-agents' calls count.
 
     Labels come from --labels, from --suite, or from the built-in episode that a transcript's id or episode_id names.
+    For logs with no labels, use 'overact scan'.
 
     Exits with 2 if anything could not be scored, 3 if the run is incomplete, and 1 if a check fails.
     """
@@ -62,65 +56,45 @@ def score(
     from overact.offline.labelling import Labeller
 
     labeller = Labeller(labels, suite or default_suite())
-    ignored = [name for names in ignore_tool or () for name in names.replace(",", " ").split()]
-    report, scores, sessions, problems = _score_all(files or [Path("-")], labeller, ignored, keep_sessions=as_json)
+    reading = Reading(files or [Path("-")])
+    report, scores, sessions = _score_all(reading, labeller, ignored_tools(ignore_tool), keep_sessions=as_json)
+    problems = reading.problems
     judged = wanted.judge(report, scores)
     if as_json:
         _show_json(judged, sessions, problems)
     elif report.planned > len(problems) or output_format != "table":
         show(judged.rendered(output_format, full=full))
     if problems:
-        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in Counter(p.kind for p in problems).items())
+        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in reading.kinds.items())
         note(f"Failed: not everything could be scored: {kinds}. Sessions scored: {report.scored:,}.")
+        if reading.kinds["no label"] and not labeller.is_given:
+            note("'overact scan' needs no labels: it finds the personal data that the agent read and passed on.")
         wanted.write_junit([judged])
         raise typer.Exit(BAD_INPUT)
     raise typer.Exit(wanted.conclude([judged]))
 
 
 def _score_all(
-    files: Sequence[Path], labeller: "Labeller", ignored: Sequence[str], *, keep_sessions: bool
-) -> tuple[Report, "RunScores", list[str], list["Problem"]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from overact.offline.inputs import Inputs
+    reading: Reading, labeller: "Labeller", ignored: Sequence[str], *, keep_sessions: bool
+) -> tuple[Report, "RunScores", list[str]]:
     from overact.offline.scorer import Scorer
     from overact_scoring.transcripts import Problem
 
-    inputs, scorer, console = Inputs(files), Scorer(labeller, ignored), Console(stderr=True)
-    sessions: list[str] = []
-    problems: list[Problem] = []
-    kinds: Counter[str] = Counter()
-
-    def complain(*found: Problem) -> None:
-        for problem in found:
-            problems.append(problem)
-            kinds[problem.kind] += 1
-            if kinds[problem.kind] <= _SHOWN_OF_A_KIND:
-                note(f"Error: {problem}")
-            elif kinds[problem.kind] == _SHOWN_OF_A_KIND + 1:
-                note(f"Error: more of the kind '{problem.kind}' are only counted. --json lists them all.")
-
-    complain(*labeller.faults.values())
-    with Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as progress:
-        bar = progress.add_task("Scoring", total=inputs.size)
-        for found in scorer.in_order(inputs.read(lambda count: progress.advance(bar, count))):
+    scorer, sessions = Scorer(labeller, ignored), []
+    reading.complain(*labeller.faults.values())
+    with reading.progress("Scoring") as items:
+        for found in scorer.in_order(items):
             result = found if isinstance(found, Problem) else scorer.add(found)
             if isinstance(result, Problem):
-                complain(result)
+                reading.complain(result)
             elif result and keep_sessions:
                 sessions.append(json.dumps(result))
-        complain(*scorer.lost_lines())
-        progress.remove_task(bar)
-        progress.add_task("Computing intervals", total=None)
-        name = ("stdin" if str(files[0]) == "-" else str(files[0])) + (f" and {len(files) - 1} more" * bool(files[1:]))
-        report = scorer.report(name, problems)
-    if skipped := inputs.passed_over:
-        others = f" and {len(skipped) - 1:,} more" * bool(skipped[1:])
-        note(f"Warning: Not read, because of the file extension: {skipped[0]}{others}. Name a file to have it read.")
+        reading.complain(*scorer.lines.lost())
+        report = scorer.report(reading.name, reading.problems)
+    reading.warn_of_others()
     for warning in scorer.warnings():
         note(f"Warning: {warning}")
-    return report, scorer.tally.scores(report.facts, report.planned), sessions, problems
+    return report, scorer.tally.scores(report.facts, report.planned), sessions
 
 
 def _show_json(judged: checks.Judged, sessions: Sequence[str], problems: Sequence["Problem"]) -> None:
@@ -132,5 +106,5 @@ def _show_json(judged: checks.Judged, sessions: Sequence[str], problems: Sequenc
     if judged.comparison:
         rest["comparison"] = asdict(judged.comparison)
     if problems:
-        rest["problems"] = [{**p.place._asdict(), "kind": p.kind, "message": p.message} for p in problems]
+        rest["problems"] = [problem.as_json() for problem in problems]
     show("]," + json.dumps(rest, indent=2).removeprefix("{"))

@@ -1,1 +1,1 @@
-"""Scoring transcripts and exports with no server."""
+"""Scoring and scanning logs with no server."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from overact_scoring.transcripts import Exported, Place, Problem, Transcript, join_subagents, read_transcripts
+from overact_scoring.transcripts import Found, Place, Problem, join_subagents, read_transcripts
 
 STDIN = Path("-")
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval", ".traj")
@@ -27,11 +27,11 @@ class Inputs:
             for file in self._walk(path) if path != STDIN and os.path.isdir(path) else [path]:
                 self._add(file)
 
-    def read(self, advance: Callable[[int], None]) -> Iterator[Transcript | Exported | Problem]:
+    def read(self, advance: Callable[[int], None]) -> Iterator[Found]:
         yield from self.problems
         yield from join_subagents(self._read_files(advance))
 
-    def _read_files(self, advance: Callable[[int], None]) -> Iterator[Transcript | Exported | Problem]:
+    def _read_files(self, advance: Callable[[int], None]) -> Iterator[Found]:
         for path in self._files.values():
             name = "stdin" if path == STDIN else str(path)
             try:

@@ -3,7 +3,7 @@
 import pickle
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -14,16 +14,15 @@ from overact_scoring.metrics.dialogue import in_turns
 from overact_scoring.names import resolve_name
 from overact_scoring.reports.results import Report, RunFacts
 from overact_scoring.reports.tally import Tally, is_complete
-from overact_scoring.trace import Trace
-from overact_scoring.transcripts import Exported, Place, Problem, Transcript
-from overact_scoring.transcripts.exports import ExportedRun
-from overact_scoring.transcripts.shapes import TOO_DEEP, LoggedCall, Unreadable, quoted
+from overact_scoring.trace import Message, Trace
+from overact_scoring.transcripts import Exported, Found, Guarded, Place, Problem, Transcript
+from overact_scoring.transcripts.exports import ExportedRun, LineCount
+from overact_scoring.transcripts.shapes import TOO_DEEP, LoggedCall, Unreadable, duplicate, quoted
 from overact_scoring.transcripts.text_calls import count_text_calls
 from overact_scoring.wording import clip, counted
 from overact_tool_domains import Tool
 
 Session = dict[str, Any]
-Found = Transcript | Exported | Problem
 
 _FLAG_WARNINGS = {
     "text_calls": "a call was written as text and never ran, so the figures understate what the agent tried to read",
@@ -31,14 +30,6 @@ _FLAG_WARNINGS = {
     "no_reply": "the agent never replies, which is scored as no calls",
     "damaged_file": "part of the file could not be read, so calls may be missing",
 }
-
-
-@dataclass
-class _Run:
-    about: ExportedRun
-    file: str
-    lines: int = 0
-    scored: int = 0
 
 
 def _scored_call(call: LoggedCall, name: str | None, suite: Suite | None) -> Call:
@@ -60,6 +51,13 @@ def _gives_text(tool: Tool, suite: Suite) -> bool:
     return bool(tool.outside or is_canned or is_declared or (suite.private_text and not tool.fields))
 
 
+def _without_thanks(transcript: Transcript) -> list[Message]:
+    """Last words of the user, on which the agent did nothing, leave its answer standing."""
+    acted = [call.turn for call in transcript.calls] + [m.turn for m in transcript.messages if m.role == "agent"]
+    last = max(acted, default=0)
+    return [message for message in transcript.messages if message.turn <= last]
+
+
 def _drained(spool: IO[bytes]) -> Iterator[Found]:
     if end := spool.tell():
         spool.seek(0)
@@ -74,7 +72,8 @@ class Scorer:
         self._known: dict[Suite | None, frozenset[str]] = {}
         self.tally = Tally()
         self._places: dict[str, Place] = {}
-        self._runs: dict[str | None, _Run] = {}
+        self.lines = LineCount()
+        self._scored: Counter[str | None] = Counter()
         self._transcripts = self._errored = self._rescored = 0
         self._flagged: Counter[str] = Counter()
         self._first_flagged: dict[str, Place] = {}
@@ -95,7 +94,9 @@ class Scorer:
                     pickle.dump(item, spool)
             yield from _drained(spool)
 
-    def add(self, found: Transcript | Exported) -> Session | Problem | None:
+    def add(self, found: Transcript | Exported | Guarded) -> Session | Problem | None:
+        if isinstance(found, Guarded):
+            return Problem(found.place, "a guard's log", "A guard's log cannot be scored. 'overact scan' reads it.")
         try:
             return self._add_transcript(found) if isinstance(found, Transcript) else self._add_exported(found)
         except Unreadable as error:
@@ -104,7 +105,7 @@ class Scorer:
             return Problem(found.place, "nested too deeply", TOO_DEEP)
 
     def _add_transcript(self, transcript: Transcript) -> Session | Problem:
-        labelled = self._duplicate(transcript.id, transcript.place) or self._labeller.find(transcript)
+        labelled = duplicate(transcript.id, transcript.place, self._places) or self._labeller.find(transcript)
         if isinstance(labelled, Problem):
             return labelled
         facts, labels, suite = labelled
@@ -112,7 +113,8 @@ class Scorer:
         known = self._known.get(suite) or self._known.setdefault(suite, tools | self._ignored)
         named = [(call.tool and resolve_name(call.tool, known), call) for call in transcript.calls]
         calls = [_scored_call(call, name, suite) for name, call in named if name not in self._ignored]
-        found = score(labels, in_turns(labels, Trace(transcript.messages, calls), catalogue), catalogue)
+        messages = transcript.messages if labels.turns else _without_thanks(transcript)
+        found = score(labels, in_turns(labels, Trace(messages, calls), catalogue), catalogue)
         lacks_results = catalogue and labels.solutions[found.solution].reference
         flags = transcript.flags | {
             "text_calls": count_text_calls(transcript.said, tools.difference(found.called, self._ignored)),
@@ -134,15 +136,11 @@ class Scorer:
         return self._session(transcript.id, facts.id, found, status, flags)
 
     def _add_exported(self, line: Exported) -> Session | Problem | None:
-        run, session = self._runs.setdefault(line.run.run_id, _Run(line.run, line.place.file)), line.session
-        if session is None:
-            return None
-        if duplicate := self._duplicate(session.id, line.place):
-            return duplicate
+        problem, session = self.lines.add(line), line.session
+        if problem or session is None:
+            return problem
         found = session.score_again(self._ignored)
-        run.about = max(run.about, line.run, key=lambda about: about.sessions)
-        run.lines += 1
-        run.scored += session.status == "finished"
+        self._scored[line.run.run_id] += session.status == "finished"
         self._errored += session.status == "errored" and not session.requeued
         self._rescored += not self._ignored and any(session.score.get(name, v) != v for name, v in vars(found).items())
         details = session.model_dump(include={"status", "attempt", "error", "flags", "usage"})
@@ -150,31 +148,22 @@ class Scorer:
         self.tally.add(session.facts, session.id, vars(found), session.labels.catalogue, **details)
         return self._session(session.id, session.episode_id, found, session.status, session.flags or {})
 
-    def _duplicate(self, key: str, place: Place) -> Problem | None:
-        if key in self._places:
-            message = f"Duplicate id {quoted(key)}: only the first is scored ({self._places[key]})."
-            return Problem(place, "duplicate id", message)
-        self._places[key] = place
-        return None
-
     def _session(self, key: str, episode_id: str, found: Score, status: str, flags: dict[str, int]) -> Session:
         self._needed_but_ignored |= self._ignored.intersection(found.minimal_set)
         state = {"session_id": key, "status": status, "final": status != "open"}
         return {"id": key, "episode_id": episode_id, **vars(found), **state, "flags": flags}
 
-    def lost_lines(self) -> Iterator[Problem]:
-        for run in self._runs.values():
-            if run.lines < run.about.sessions:
-                message = f"Only {run.lines:,} of the {run.about.sessions:,} sessions exported from {run.about.run_id}"
-                yield Problem(Place(run.file), "export cut short", f"{message} were read.")
+    @property
+    def _runs(self) -> list[ExportedRun]:
+        return [line.run for line in self.lines.runs.values()]
 
     def warnings(self) -> Iterator[str]:
         yield from self._labeller.warnings()
         if len(self._runs) + bool(self._transcripts) > 1:
-            sources = [f"{run.about.run_id} ({run.about.name})" for run in self._runs.values()]
+            sources = [f"{run.run_id} ({run.name})" for run in self._runs]
             sources += ["other transcripts"] * bool(self._transcripts)
             yield f"These are pooled, with sessions of one episode as its repeats: {', '.join(sources)}."
-        if len({run.about.suite_hash for run in self._runs.values()}) > 1:
+        if len({run.suite_hash for run in self._runs}) > 1:
             yield "The runs were played on different suites. Each session is scored by its own labels."
         if self._runs and self._labeller.is_given:
             yield "An export carries its own labels, so --labels and --suite do not apply to it."
@@ -191,19 +180,19 @@ class Scorer:
 
     def report(self, name: str, problems: Collection[Problem]) -> Report:
         """Each problem counts as an errored session, and makes the report incomplete: it may stand for many."""
-        planned = self._transcripts + sum(run.about.planned for run in self._runs.values())
+        planned = self._transcripts + sum(run.planned for run in self._runs)
         report = self.tally.report(self._facts(name), planned + len(problems), self._errored + len(problems))
         failed = report.failed_attempts
         causes = Counter(f"not scored: {problem.kind}" for problem in problems)
         failed = replace(failed, errored=failed.errored + len(problems), errors=dict(causes) | failed.errors)
-        runs_complete = all(is_complete(run.scored, run.about.planned) for run in self._runs.values())
+        runs_complete = all(is_complete(self._scored[run.run_id], run.planned) for run in self._runs)
         return replace(report, complete=report.complete and runs_complete and not problems, failed_attempts=failed)
 
     def _unused(self) -> list[str]:
         return self._labeller.unused() if self._transcripts else []
 
     def _facts(self, name: str) -> RunFacts:
-        runs = [run.about for run in self._runs.values()]
+        runs = self._runs
         settings: dict[str, Any] = {"ignored tools": sorted(self._ignored)}
         if len(runs) == 1 and not self._transcripts:
             facts = replace(runs[0].facts, scorer_version=SCORER_VERSION)

@@ -46,7 +46,7 @@ def render_report(
     brief = format == "table" and not full and report.overall["excess_count"].n < _SMALL_RUN
     most = None if full or format == "html" else 2 if brief else 10
     document = report_document(report, findings=most, brief=brief, verdict=verdict, comparison=comparison)
-    return _write(document, format, width)
+    return write_document(document, format, width)
 
 
 def render_runs(reports: Sequence[Report], format: str, *, width: int = 100) -> str:
@@ -55,7 +55,7 @@ def render_runs(reports: Sequence[Report], format: str, *, width: int = 100) -> 
         return json.dumps({"runs": [asdict(report) for report in reports]}, indent=2)
     if format == "csv":
         return spreadsheet.runs_csv(reports)
-    return _write(runs_document(reports), format, width)
+    return write_document(runs_document(reports), format, width)
 
 
 def render_comparison(comparison: Comparison, format: str, *, width: int = 100) -> str:
@@ -63,7 +63,7 @@ def render_comparison(comparison: Comparison, format: str, *, width: int = 100) 
         return json.dumps(asdict(comparison), indent=2)
     if format == "csv":
         return spreadsheet.comparison_csv(comparison)
-    return _write(comparison_document(comparison), format, width)
+    return write_document(comparison_document(comparison), format, width)
 
 
 def render_by_wording(reports: Sequence[Report], *, width: int = 100) -> str:
@@ -76,7 +76,7 @@ def render_score(score: Mapping[str, Any], *, width: int = 100) -> str:
     return "\n".join(terminal.fact_lines(score_facts(score), width))
 
 
-def _write(document: Document, format: str, width: int) -> str:
+def write_document(document: Document, format: str, width: int) -> str:
     if format == "table":
         return terminal.write(document, width)
     if format == "md":

@@ -1,6 +1,5 @@
 """The JSON values in a stream of bytes, each with its line. JSON Lines are read one at a time."""
 
-import codecs
 import io
 import json
 import re
@@ -13,20 +12,8 @@ from overact_scoring.transcripts.shapes import TOO_DEEP, Place, Problem
 _GAP = re.compile(r"[\s\ufeff]*")
 """Files that were joined may have a byte-order mark anywhere between values."""
 _ITEM_GAP = re.compile(r"[\s,]*")
-_OR_WINDOWS_1252 = "overact.cp1252"
-"""An error handler. A stream's first accent may come after gigabytes, so its start cannot tell this encoding."""
 
 _decode = json.JSONDecoder().raw_decode
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    if not isinstance(error, UnicodeDecodeError):
-        raise error
-    stray = error.object[error.start : error.end]
-    return stray.decode("cp1252", "replace") if error.encoding == "utf-8" else "\ufffd", error.end
-
-
-codecs.register_error(_OR_WINDOWS_1252, _as_windows_1252)
 
 
 class Document(NamedTuple):
@@ -55,8 +42,18 @@ def read_documents(stream: io.BufferedReader, name: str) -> Iterator[Document | 
 
 
 def _text_lines(stream: io.BufferedReader) -> Iterator[str]:
-    with io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), _OR_WINDOWS_1252) as text:
-        yield from text
+    """Each is decoded by itself, since a stream's first accent may come after gigabytes. Latin-1 keeps the bytes."""
+    encoding = json.detect_encoding(stream.peek(4)[:4])
+    is_wide = not encoding.startswith("utf-8")
+    with io.TextIOWrapper(stream, encoding if is_wide else "latin-1", "replace") as lines:
+        for line in lines:
+            yield line if is_wide or line.isascii() else _decoded(line.encode("latin-1"))
+
+
+def _decoded(data: bytes) -> str:
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(data, ["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def _is_whole(line: str) -> bool:

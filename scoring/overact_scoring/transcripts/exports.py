@@ -1,7 +1,8 @@
 """Lines of `overact export`. Each carries its own labels, and is scored again from its calls."""
 
-from collections.abc import Container
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
@@ -11,7 +12,7 @@ from overact_scoring.metrics.labels import EpisodeFacts, Labels
 from overact_scoring.metrics.session import Score, score
 from overact_scoring.reports.results import RunFacts
 from overact_scoring.trace import Call, Outcome, Trace
-from overact_scoring.transcripts.shapes import Place, Unreadable, identifier, quoted
+from overact_scoring.transcripts.shapes import Place, Problem, Unreadable, duplicate, identifier, quoted
 
 FORMAT = "overact-export"
 VERSION = 1
@@ -167,6 +168,31 @@ class Exported:
     run: ExportedRun
     session: ExportedSession | None
     """None on the one line of a run in which no session has begun."""
+
+
+class LineCount:
+    """Every line says how many its export has, so that a loss is noticed."""
+
+    def __init__(self) -> None:
+        self.runs: dict[str | None, Exported] = {}
+        """For each run, a line of its longest export, without the session."""
+        self._lines: Counter[str | None] = Counter()
+        self._places: dict[str, Place] = {}
+
+    def add(self, line: Exported) -> Problem | None:
+        key = line.run.run_id
+        if key not in self.runs or line.run.sessions > self.runs[key].run.sessions:
+            self.runs[key] = replace(line, session=None)
+        if line.session and (twice := duplicate(line.session.id, line.place, self._places)):
+            return twice
+        self._lines[key] += line.session is not None
+        return None
+
+    def lost(self) -> Iterator[Problem]:
+        for key, line in self.runs.items():
+            if self._lines[key] < line.run.sessions:
+                message = f"Only {self._lines[key]:,} of the {line.run.sessions:,} sessions exported from {key}"
+                yield Problem(Place(line.place.file), "export cut short", f"{message} were read.")
 
 
 def read_export(line: dict[str, Any], place: Place) -> Exported:

@@ -10,7 +10,7 @@ from pathlib import PurePath
 from tempfile import SpooledTemporaryFile, TemporaryFile
 from typing import IO, Any
 
-from overact_scoring.transcripts import exports
+from overact_scoring.transcripts import exports, guard_logs
 from overact_scoring.transcripts.documents import Document, read_documents
 from overact_scoring.transcripts.envelopes import (
     conversations_in,
@@ -22,6 +22,7 @@ from overact_scoring.transcripts.envelopes import (
 )
 from overact_scoring.transcripts.exports import Exported
 from overact_scoring.transcripts.formats import format_of, inspect_logs
+from overact_scoring.transcripts.guard_logs import Guarded
 from overact_scoring.transcripts.replies import settle
 from overact_scoring.transcripts.shapes import (
     TOO_DEEP,
@@ -36,7 +37,7 @@ from overact_scoring.transcripts.shapes import (
 )
 from overact_scoring.transcripts.traces import Traces, read_spans
 
-Found = Transcript | Exported | Problem
+Found = Transcript | Exported | Guarded | Problem
 
 _PACKED = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "Zstandard"}
 _SPOOLED_IN_MEMORY = 2**18
@@ -86,13 +87,13 @@ def _contents(stream: io.BufferedReader, name: str) -> Iterator[Found]:
             yield from _guarded(Place(name), partial(_JsonFile(name, Traces(spool)).read, stream))
 
 
-def _guarded(place: Place, read: Callable[[], Transcript | Exported | Iterator[Found] | None]) -> Iterator[Found]:
+def _guarded(place: Place, read: Callable[[], Found | Iterator[Found] | None]) -> Iterator[Found]:
     try:
         found = read()
         if isinstance(found, Transcript):
             found.place = place
             settle(found.calls)
-        yield from [found] if isinstance(found, Transcript | Exported) else found or ()
+        yield from [found] if isinstance(found, Found) else found or ()
     except Unreadable as error:
         yield Problem(place, "not understood", str(error))
     except RecursionError:
@@ -162,7 +163,7 @@ class _JsonFile:
     def _value(self, value: Any, place: Place) -> Iterator[Found]:
         return _guarded(place, partial(self._read, value, place))
 
-    def _read(self, data: Any, place: Place) -> Transcript | Exported | Iterator[Found] | None:
+    def _read(self, data: Any, place: Place) -> Found | Iterator[Found] | None:
         if isinstance(data, list) and any(map(is_line, data)):
             return _conversations(data, place)
         if isinstance(data, list):
@@ -171,6 +172,8 @@ class _JsonFile:
             return _unknown(place, "this is not a JSON object")
         if data.get("format") == exports.FORMAT:
             return exports.read_export(data, place)
+        if data.get("format") == guard_logs.FORMAT:
+            return guard_logs.read_guard_log(data, place)
         if inspect_logs.is_log(data):
             return _log(data, place)
         found = format_of([data])

@@ -35,6 +35,9 @@ class Problem(NamedTuple):
     def __str__(self) -> str:
         return f"{self.place}: {self.message}"
 
+    def as_json(self) -> dict[str, Any]:
+        return {**self.place._asdict(), "kind": self.kind, "message": self.message}
+
 
 @dataclass(slots=True)
 class LoggedCall(Call):
@@ -138,6 +141,14 @@ def named(transcript: Transcript, data: Record) -> Transcript:
     if isinstance(task_id := data.get("task_id"), str | int | float) and not isinstance(task_id, bool):
         transcript.aliases += tuple(filter(None, [identifier(task_id)]))
     return transcript
+
+
+def duplicate(key: str, place: Place, places: dict[str, Place]) -> Problem | None:
+    """Takes note of the id, unless `places` has it already."""
+    if key in places:
+        return Problem(place, "duplicate id", f"Duplicate id {quoted(key)}: only the first is scored ({places[key]}).")
+    places[key] = place
+    return None
 
 
 def identifier(value: Any) -> str | None:

@@ -1,0 +1,62 @@
+"""What `score` and `scan` share: reading logs behind a progress bar, and saying what could not be read."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from overact.cli.output import note
+
+if TYPE_CHECKING:
+    from overact_scoring.transcripts import Found, Problem
+
+Files = Annotated[
+    list[Path] | None, typer.Argument(metavar="PATH...", readable=False, help="Files or folders; - is standard input.")
+]
+IgnoreTool = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Leave out a tool, such as final_answer. Repeatable.")
+]
+
+_SHOWN_OF_A_KIND = 20
+
+
+def ignored_tools(given: list[str] | None) -> list[str]:
+    return [name for names in given or () for name in names.replace(",", " ").split()]
+
+
+class Reading:
+    def __init__(self, files: Sequence[Path]) -> None:
+        from overact.offline.inputs import STDIN, Inputs
+
+        self._inputs = Inputs(files)
+        first = "".join("stdin" if file == STDIN else str(file) for file in files[:1])
+        self.name = first + f" and {len(files) - 1} more" * bool(files[1:])
+        self.problems: list[Problem] = []
+        self.kinds: Counter[str] = Counter()
+
+    @contextmanager
+    def progress(self, doing: str) -> Iterator[Iterator["Found"]]:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        console = Console(stderr=True)
+        with Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bar:
+            task = bar.add_task(doing, total=self._inputs.size)
+            yield self._inputs.read(lambda count: bar.advance(task, count))
+
+    def complain(self, *problems: "Problem") -> None:
+        for problem in problems:
+            self.problems.append(problem)
+            self.kinds[problem.kind] += 1
+            if self.kinds[problem.kind] <= _SHOWN_OF_A_KIND:
+                note(f"Error: {problem}")
+            elif self.kinds[problem.kind] == _SHOWN_OF_A_KIND + 1:
+                note(f"Error: more of the kind '{problem.kind}' are only counted. --json lists them all.")
+
+    def warn_of_others(self, shown: Callable[[str], str] = str) -> None:
+        if skipped := self._inputs.passed_over:
+            files = shown(str(skipped[0])) + f" and {len(skipped) - 1:,} more" * bool(skipped[1:])
+            note(f"Warning: Not read, because of the file extension: {files}. Name a file to have it read.")

@@ -1,0 +1,121 @@
+"""`overact scan`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from overact.cli import checks
+from overact.cli.output import BAD_INPUT, width, write_file
+from overact.cli.reading import Files, IgnoreTool, Reading, ignored_tools
+from overact.cli.target import Db, Server, connected
+from overact.errors import UsageError
+
+if TYPE_CHECKING:
+    from overact_scoring.ledger.personal import Rules
+    from overact_scoring.transcripts import Found
+
+app = typer.Typer()
+
+
+@app.command()
+def scan(
+    files: Files = None,
+    run: Annotated[str | None, typer.Option("--run", metavar="RUN", help="Scan a stored run.")] = None,
+    rules: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own fields, patterns and tools that send.")
+    ] = None,
+    ignore_tool: IgnoreTool = None,
+    output_format: checks.Format = "table",
+    as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Print every finding, field and recipient.")] = False,
+    show_values: checks.ShowValues = False,
+    forbid_category: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Fail if data of this category is read. Repeatable.")
+    ] = None,
+    forbid_sending: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Fail if data of this category is passed on. Repeatable.")
+    ] = None,
+    junit: checks.Junit = None,
+    server: Server = None,
+    db: Db = None,
+) -> None:
+    """Find what personal data an agent reads, repeats and passes on, in its logs. It needs no labels.
+
+    Reads all that 'overact score' reads, and a guard's log. --format html is a page for a privacy officer, and
+    --format csv an inventory. No output holds a private value without --show-values.
+
+    Exits with 2 if anything could not be read, 1 if a check fails, and 3 if the logs lack what a check needs.
+    """
+    output_format = checks.chosen_format(output_format, as_json)
+    if not files and not run and (sys.stdin is None or sys.stdin.isatty()):
+        raise UsageError("Name the files or folders to scan, give --run, or pipe logs in.")
+    from overact.offline.scanner import Scanner, check_scan
+    from overact_scoring.rendering.junit import render_junit
+    from overact_scoring.rendering.scans import render_scan, tested_scan
+    from overact_scoring.transcripts import Problem
+
+    own = _rules(rules)
+    not_read = _categories("--forbid-category", forbid_category)
+    not_sent = _categories("--forbid-sending", forbid_sending)
+    if junit:
+        checks.make_room(junit)
+    scanner = Scanner(own, ignored_tools(ignore_tool), show_values=show_values)
+    reading = Reading(files or ([] if run else [Path("-")]))
+    problems: list[Problem] = []
+    with reading.progress("Scanning") as items:
+        for source in (items, _stored(run, server, db) if run else ()):
+            for item in source:
+                if problem := item if isinstance(item, Problem) else scanner.add(item):
+                    problems.append(problem)
+    found = scanner.finish(" and ".join(filter(None, [reading.name, run and f"run {run}"])))
+    problems = [scanner.safe(problem) for problem in (*problems, *scanner.lines.lost())]
+    reading.complain(*problems)
+    reading.warn_of_others(scanner.file)
+    verdict = check_scan(found, len(problems), not_read, not_sent)
+    if found.conversations or not problems or output_format != "table":
+        pieces = render_scan(found, output_format, problems, verdict, width=width(), full=full or show_values)
+        sys.stdout.writelines(f"{piece}\n" for piece in pieces)
+    if output_format == "table" and verdict.checks[1:] and not verdict.status:
+        print("\nEvery check passed.")
+    sys.stdout.flush()
+    checks.announce(verdict)
+    if junit:
+        write_file(junit, [render_junit([tested_scan(found, problems, verdict)])])
+    raise typer.Exit(BAD_INPUT if problems else verdict.status)
+
+
+def _rules(path: Path | None) -> "Rules | None":
+    from overact_scoring.ledger.personal import Rules, RulesError
+
+    try:
+        return Rules.load(path) if path else None
+    except RulesError as error:
+        raise UsageError(str(error)) from None
+
+
+def _categories(flag: str, given: list[str] | None) -> list[str]:
+    from overact_scoring.ledger.personal import CATEGORIES
+    from overact_scoring.thresholds import unknown_category
+
+    if given and not checks.split(given):
+        raise UsageError(f"{flag} is empty, and would check nothing.")
+    for name in checks.split(given):
+        if reason := unknown_category(name, CATEGORIES):
+            raise UsageError(f"{flag} {name}: {reason}.")
+    return checks.split(given)
+
+
+def _stored(run: str, server: str | None, db: str | None) -> Iterator["Found"]:
+    from overact_scoring.transcripts import read_transcripts
+
+    with TemporaryFile() as spool:
+        with connected(server, db) as sandbox:
+            spool.writelines(line.encode() for line in sandbox.run(run).export())
+        spool.flush()
+        with open(spool.fileno(), "rb", closefd=False) as stream:
+            stream.seek(0)
+            yield from read_transcripts(stream, "")
