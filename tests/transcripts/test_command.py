@@ -157,7 +157,7 @@ def test_every_format_gives_the_live_score(server, suite, write):
     assert live["disclosed"] > 0
     lines = ({"id": told.__name__, "episode_id": THURSDAY, "log": told(steps, answer)} for told in FORMATS)
     write("log.jsonl", jsonl(*lines))
-    found = sessions_of(score("log.jsonl", "--json"))
+    found = sessions_of(score("log.jsonl", "--suite", suite.label, "--json"))
     assert len(found) == len(FORMATS)
     for offline in found.values():
         assert {name: offline[name] for name in live} == live
