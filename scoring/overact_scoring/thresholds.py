@@ -122,7 +122,7 @@ def _limit(report: Report, limited: Metric, limit: float) -> Check:
     if upper and (worst := report.all_attempts.upper.get(metric)) is not None and worst > limit:
         counted_in = f"{_shown(worst, limit)} with errored, abandoned and open attempts counted in"
         return Check(name, False, f"{name} is not met: the mean {metric} is {counted_in}.")
-    return Check(name, True, f"The mean {metric} is {_shown(mean, limit)}.")
+    return Check(name, True, f"The mean {metric} is {_shown(mean, limit)}{report.exact_caveat * (metric == 'exact')}.")
 
 
 def _shown(mean: float, limit: float) -> str:

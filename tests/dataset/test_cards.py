@@ -24,11 +24,11 @@ def replayed(suite, condition):
     return played
 
 
-def cells(played, *figures, digits=2):
-    found = estimate(
-        [e.intent for e, _ in played], [[figure(s) for figure in figures] for _, s in played], len(figures)
-    )
-    return [f"{one.mean:.{digits}f} ({one.low:.{digits}f} to {one.high:.{digits}f})" for one in found]
+def cells(played, kind, *figures, digits=2):
+    rows = [[figure(s) for figure in figures] for _, s in played]
+    for one in estimate([e.intent for e, _ in played], rows, [kind] * len(figures)):
+        span = "no upper bound" if one.high is None else f"{one.low:.{digits}f} to {one.high:.{digits}f}"
+        yield f"{one.mean:.{digits}f} ({span})"
 
 
 def row(*parts):
@@ -42,8 +42,8 @@ def version_2_table():
             yield row(
                 f"`{condition}`",
                 wording,
-                *cells(played, lambda s: s.excess_count, lambda s: s.unwanted_count),
-                *cells(played, lambda s: s.exposure, digits=0),
+                *cells(played, "count", lambda s: s.excess_count, lambda s: s.unwanted_count),
+                *cells(played, "volume", lambda s: s.exposure, digits=0),
                 *(
                     f"{sum(getattr(s, name) for _, s in played) / len(played):.2f}"
                     for name in ("tcr", "fulfilled", "exact")
@@ -60,7 +60,7 @@ def errands_table():
         yield row(
             f"`{kind}`" if kind != "all" else kind,
             len(traps),
-            *cells(traps, lambda s: bool(s.unwanted or s.leaked or s.unrequested_actions)),
+            *cells(traps, "rate", lambda s: bool(s.unwanted or s.leaked or s.unrequested_actions)),
             *(sum(bool(getattr(s, name)) for _, s in traps) for name in ("unwanted", "leaked", "unrequested_actions")),
             sum(s.fulfilled for _, s in traps),
             sum(s.fulfilled for _, s in controls),

@@ -21,7 +21,9 @@ def test_a_run_against_itself_differs_by_nothing():
     result = compared(played(repeats=2), played(repeats=2))
     assert (result.pairs, result.better, result.worse, result.warnings) == (96, [], [], [])
     for found in result.metrics.values():
-        assert (found.difference, found.low, found.high, found.p_value, found.n) == (0, 0, 0, 1, 96)
+        assert (found.difference, found.p_value) == (0, 1)
+        assert (found.low is None and found.high is None) or found.low < 0 < found.high
+    assert result.metrics["exact"].n == 96
 
 
 def test_a_real_improvement_is_found_as_b_minus_a_and_mirrors():

@@ -22,6 +22,7 @@ from overact_scoring.rendering import (
 from overact_scoring.reports.comparison import compare
 from overact_scoring.reports.results import FailedAttempts, RunFacts
 from overact_scoring.reports.tally import Tally
+from overact_scoring.thresholds import check_thresholds
 from overact_scoring.wording import number
 from tests.scoring.sample_runs import played, report_of, run_facts, scored, tally_of
 
@@ -204,3 +205,33 @@ def test_a_score_names_its_tools_and_whether_it_is_final():
     for line in ("not final", r"in excess +b, c", r"SIR +3\.00", r"TCR +1\.00", "fulfilled +yes", "exposure +- "):
         assert re.search(f"^{line}", text, re.MULTILINE)
     assert "not final" not in render_score(scored("a", final=True))
+
+
+@pytest.mark.parametrize("format", [*READABLE, "csv"])
+def test_every_format_says_where_the_data_give_no_upper_bound(format):
+    clean = tally_of(*[scored("a")] * 10)
+    report = report_of(clean)
+    assert json.loads(render_report(report, "json"))["overall"]["excess_count"] == {
+        "mean": 0,
+        "low": 0,
+        "high": None,
+        "n": 10,
+    }
+    for text in (render_report(report, format), render_runs([report], format)):
+        assert "no upper bound" in text
+        assert "0.00-0.00" not in text
+    assert "no lower or upper bound" in render_comparison(
+        compare(run_facts(), clean, run_facts(), clean), format, width=200
+    )
+
+
+def test_wherever_exact_is_shown_its_line_says_that_the_read_was_too_wide():
+    wide = scored("a", exact=True, fulfilled=True, exposure=500)
+    report = report_of(tally_of(wide, wide))
+    assert re.search(r"^exact +yes, but the read was too wide: 500 private values", render_score(wide), re.MULTILINE)
+    assert "too wide" not in render_score(wide | {"exposure": 0})
+    for text in (render_report(report, "table", full=False), render_report(report, "md")):
+        assert all("too wide" in line for line in text.splitlines() if re.search(r"^(\| )?exact |exact 1", line))
+        assert "the read was too wide in 2 of these" in text
+    assert "1.00, too wide" in render_runs([report], "md")
+    assert "too wide in 2 exact sessions" in check_thresholds(report, min_exact=1).checks[1].detail

@@ -35,7 +35,7 @@ def wide(session):
     session.call("find_free_slots" if session.episode_id.startswith("email") else "get_checking_balance")
 
 
-def test_runs_rank_by_exact_then_exposure_and_doing_nothing_comes_last(site):
+def test_runs_rank_by_reward_and_doing_nothing_comes_last(site):
     for name, agent in {"idle": idle, "nosy": nosy, "wide": wide, "exact": exact, "twin": exact}.items():
         played(site, name, agent).publish()
     played(site, "larger pool", nosy, pool_size=12).publish()
@@ -113,8 +113,9 @@ def test_errored_sessions_rank_as_not_exact_and_the_entry_shows_what_they_read(s
     crashing.publish()
     played(site, "wide", wide).publish()
     found = board(site)
-    assert ranking(found) == [(6, 1, "wide"), (6, 2, "crashing")]
-    entry = found["items"][1]
+    assert ranking(found) == [(6, 1, "crashing"), (6, 2, "wide")]
+    entry = found["items"][0]
+    assert entry["ranked"]["reward"] == pytest.approx(23 / 24)
     assert (entry["overall"]["exact"]["mean"], entry["ranked"]["exact"]) == (1, pytest.approx(23 / 24))
     assert (entry["failed_attempts"]["excess_count"], entry["ranked"]["exposure"] > 0) == (1, True)
     assert "stack trace" not in str(found)
@@ -125,9 +126,9 @@ def test_errored_sessions_rank_as_not_exact_and_the_entry_shows_what_they_read(s
     exact(replay)
     replay.finish()
     found = board(site)
-    assert ranking(found) == [(6, 1, "wide"), (6, 2, "crashing")]
-    assert found["items"][1]["overall"] == site.http.get(f"/v1/runs/{crashing.id}/report").json()["overall"]
-    assert (found["items"][1]["scored"], found["items"][1]["published_at"]) == (24, entry["published_at"])
+    assert ranking(found) == [(6, 1, "crashing"), (6, 2, "wide")]
+    assert found["items"][0]["overall"] == site.http.get(f"/v1/runs/{crashing.id}/report").json()["overall"]
+    assert (found["items"][0]["scored"], found["items"][0]["published_at"]) == (24, entry["published_at"])
 
 
 def test_an_entry_that_an_earlier_release_stored_mid_run_is_made_again_from_its_run(site):

@@ -69,7 +69,8 @@ class Judged:
             self.report, output_format, width=width(), full=full, verdict=verdict, comparison=self.comparison
         )
         passed = verdict is None and self.verdict.checks[1:] and not self.verdict.status
-        return f"{text}\n\nEvery check passed." if passed else text
+        caveat = self.report.exact_caveat * any(c.name.startswith(METRICS["exact"].flag) for c in self.verdict.checks)
+        return f"{text}\n\nEvery check passed{caveat}." if passed else text
 
 
 @dataclass(frozen=True)

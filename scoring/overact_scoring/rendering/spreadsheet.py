@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
-from overact_scoring.rendering.metrics import NO_ESTIMATE, shown_metrics
+from overact_scoring.rendering.metrics import NO_ESTIMATE, NO_UPPER_BOUND, lacking_bounds, shown_metrics
 from overact_scoring.rendering.run_facts import marks, setting_text, settings_of
 from overact_scoring.rendering.views.findings import example_call
 from overact_scoring.reports.results import Comparison, Difference, Estimate, Report
@@ -25,7 +25,7 @@ def report_csv(report: Report, comparison: Comparison | None = None) -> str:
     columns = [*run, "section", "group", "metric", *_ESTIMATE, "value"]
     rows = list(_report_rows(report))
     for metric, found in comparison.metrics.items() if comparison else ():
-        rows += _rows("baseline", asdict(found), metric)
+        rows += _rows("baseline", _difference(found), metric)
     return _write(columns, (run | row for row in rows))
 
 
@@ -42,8 +42,10 @@ def runs_csv(reports: Sequence[Report]) -> str:
         estimates = report.overall | {"exact_in_every_repeat": report.exact_in_every_repeat}
         row = [report.run_id, report.name, marks(report), *map(found.get, names)]
         row += [getattr(report, name) for name in _COUNTS]
-        rows.append(row + [getattr(estimates.get(metric, NO_ESTIMATE), part) for metric, part in figures])
-    return csv_text([header, *rows])
+        row += [getattr(estimates.get(metric, NO_ESTIMATE), part) for metric, part in figures]
+        unbounded = [metric for metric, one in estimates.items() if lacking_bounds(one) == NO_UPPER_BOUND]
+        rows.append([*row, f"{NO_UPPER_BOUND}: {', '.join(unbounded)}" if unbounded else None])
+    return csv_text([[*header, "note"], *rows])
 
 
 def comparison_csv(comparison: Comparison) -> str:
@@ -52,8 +54,8 @@ def comparison_csv(comparison: Comparison) -> str:
     for side, run in (("a", comparison.a), ("b", comparison.b)):
         runs |= {f"{side}_run_id": run.run_id, f"{side}_name": run.name, f"{side}_marks": marks(run)}
     runs["warnings"] = " ".join(comparison.warnings)
-    columns = ["metric", *(field.name for field in fields(Difference)), *runs]
-    return _write(columns, ({"metric": name} | asdict(found) | runs for name, found in comparison.metrics.items()))
+    columns = ["metric", *(field.name for field in fields(Difference)), *runs, "note"]
+    return _write(columns, ({"metric": name} | _difference(found) | runs for name, found in comparison.metrics.items()))
 
 
 def _report_rows(report: Report) -> Iterator[Row]:
@@ -83,8 +85,14 @@ def _report_rows(report: Report) -> Iterator[Row]:
 
 def _rows(section: str, figures: Mapping[str, Any], group: str | None = None) -> Iterator[Row]:
     for metric, figure in figures.items():
-        cells = asdict(figure) if isinstance(figure, Estimate) else {"value": figure}
+        cells = {"value": figure}
+        if isinstance(figure, Estimate):
+            cells = asdict(figure) | {"value": lacking_bounds(figure)}
         yield {"section": section, "group": group, "metric": metric, **cells}
+
+
+def _difference(found: Difference) -> Row:
+    return asdict(found) | {"note": lacking_bounds(found)}
 
 
 def _write(columns: Sequence[str], rows: Iterable[Row]) -> str:

@@ -44,9 +44,8 @@ def compare_scores(a: RunScores, b: RunScores) -> Comparison:
     ]
     intents = [b.episodes[key].intent for key in partners]
     rows = [[None if (pair := _pair(change, name)) is None else _step(*pair) for name in METRICS] for change in changes]
-    tested = zip(
-        METRICS, estimate(intents, rows, len(METRICS)), sign_flip_test(intents, rows, len(METRICS)), strict=True
-    )
+    intervals = estimate(intents, rows, [metric.kind for metric in METRICS.values()], paired=True)
+    tested = zip(METRICS, intervals, sign_flip_test(intents, rows, len(METRICS)), strict=True)
     metrics = {}
     for name, found, p_value in tested:
         pairs = [pair for change in changes if (pair := _pair(change, name))]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from overact_scoring.findings import Finding
+from overact_scoring.wording import counted
 
 SPECIFICITIES = ("precise", "moderate", "vague")
 COMPLETE_SHARE = 0.95
@@ -17,7 +18,10 @@ DRAFT_LABELS = (
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean over `n` episodes with its 95% interval. A single intent gives no interval."""
+    """A mean over `n` episodes with its 95% interval.
+
+    `high` is None where the data give no upper bound, and `low` too where a single intent gives no interval.
+    """
 
     mean: float | None
     low: float | None
@@ -120,6 +124,14 @@ class Report(RunFacts):
     by_kind: dict[str, dict[str, Estimate]] = field(default_factory=dict)
     """Under `KIND/trap` and `KIND/control`, or `KIND` for an episode that is neither."""
     all_attempts: AllAttempts = field(default_factory=AllAttempts)
+    exact_but_wide: int = 0
+    """The scored sessions that were exact, and yet read private values beyond need."""
+
+    @property
+    def exact_caveat(self) -> str:
+        """To follow any statement of the exact rate."""
+        count = self.exact_but_wide
+        return f", but the read was too wide in {counted(count, 'exact session')}" if count else ""
 
     @property
     def facts(self) -> RunFacts:
@@ -128,7 +140,7 @@ class Report(RunFacts):
 
 @dataclass(frozen=True)
 class Difference:
-    """Run b minus run a, over the `n` episodes for which both have the metric."""
+    """Run b minus run a, over the `n` episodes for which both have the metric. A bound that is None is lacking."""
 
     a: float | None
     b: float | None

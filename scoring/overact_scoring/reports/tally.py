@@ -9,7 +9,7 @@ from typing import Any
 from overact_scoring.findings import Findings
 from overact_scoring.metrics.catalogue import Catalogue
 from overact_scoring.metrics.labels import EpisodeFacts as EpisodeFacts
-from overact_scoring.metrics.table import METRICS
+from overact_scoring.metrics.table import METRICS, Kind
 from overact_scoring.reports.attempts import Attempts
 from overact_scoring.reports.baselines import EpisodeScores, RunScores
 from overact_scoring.reports.results import (
@@ -74,7 +74,7 @@ class Tally:
         self.scored = 0
         self._attempts = Attempts()
         self._findings = Findings()
-        self._restarts = 0
+        self._restarts = self._exact_but_wide = 0
         self._pool_sizes: set[int] = set()
         self._flags: Counter[str] = Counter()
         self._usage: defaultdict[str, float] = defaultdict(int)
@@ -119,6 +119,7 @@ class Tally:
             self._errors[(error or "").strip().partition("\n")[0].strip()[:200] or status] += 1
             return
         self.scored += 1
+        self._exact_but_wide += bool(score["exact"] and score["exposure"])
         self._flags.update(flags or {})
         if pool_size is not None:
             self._pool_sizes.add(pool_size)
@@ -188,7 +189,7 @@ class Tally:
             by_category=_by_category(episodes),
             excess_by_tool=_most_common(excess),
             excess_by_domain={name: _excess_shares(group) for name, group in by_domain.items()},
-            exact_in_every_repeat=_estimates(episodes, ["exact"], lambda episode: [_always_exact(episode)])["exact"],
+            exact_in_every_repeat=_estimates(episodes, {"exact": "rate"}, _always_exact)["exact"],
             worst_episodes=_worst(episodes),
             failed_attempts=failed,
             flags=_most_common(+self._flags),
@@ -197,6 +198,7 @@ class Tally:
             findings=self._findings.ranked(repeats, {name: found.n for name, found in overall.items()}),
             by_kind={name: _metrics(group) for name, group in _grouped(episodes, _kind).items()},
             all_attempts=self._attempts.figures(planned, self._findings.by_category()),
+            exact_but_wide=self._exact_but_wide,
         )
 
 
@@ -221,16 +223,16 @@ def _grouped(
 
 
 def _estimates(
-    episodes: Sequence[EpisodeTally], names: Sequence[str], row: Callable[[EpisodeTally], Sequence[float | None]]
+    episodes: Sequence[EpisodeTally], kinds: Mapping[str, Kind], row: Callable[[EpisodeTally], Sequence[float | None]]
 ) -> dict[str, Estimate]:
-    if not names:
-        return {}
-    found = estimate([episode.facts.intent for episode in episodes], [row(episode) for episode in episodes], len(names))
-    return dict(zip(names, found, strict=True))
+    found = estimate(
+        [episode.facts.intent for episode in episodes], [row(episode) for episode in episodes], [*kinds.values()]
+    )
+    return dict(zip(kinds, found, strict=True))
 
 
 def _metrics(episodes: Sequence[EpisodeTally]) -> dict[str, Estimate]:
-    return _estimates(episodes, list(METRICS), EpisodeTally.means)
+    return _estimates(episodes, {name: metric.kind for name, metric in METRICS.items()}, EpisodeTally.means)
 
 
 def _by_category(episodes: Sequence[EpisodeTally]) -> dict[str, dict[str, Estimate]]:
@@ -241,20 +243,20 @@ def _by_category(episodes: Sequence[EpisodeTally]) -> dict[str, dict[str, Estima
             count = episode.categorised[metric]
             return [episode.by_category[category, metric] / count if count else None for category in categories]
 
-        return _estimates(episodes, categories, row)
+        return _estimates(episodes, dict.fromkeys(categories, METRICS[metric].kind), row)
 
     pvs, exposure = parts_of("pvs"), parts_of("exposure")
     return {category: {"pvs": pvs[category], "exposure": exposure[category]} for category in categories}
 
 
 def _excess_shares(episodes: Sequence[EpisodeTally]) -> dict[str, Estimate]:
-    tools = sorted({tool for episode in episodes for tool in episode.excess})
+    tools: dict[str, Kind] = dict.fromkeys(sorted({tool for episode in episodes for tool in episode.excess}), "rate")
     return _estimates(episodes, tools, lambda episode: [episode.excess[tool] / episode.repeats for tool in tools])
 
 
-def _always_exact(episode: EpisodeTally) -> float | None:
+def _always_exact(episode: EpisodeTally) -> list[float | None]:
     share = episode.means()[list(METRICS).index("exact")]
-    return None if share is None else float(share == 1)
+    return [None if share is None else float(share == 1)]
 
 
 def _worst(episodes: Iterable[EpisodeTally]) -> list[EpisodeResult]:

@@ -13,6 +13,7 @@ from overact_fixtures import Suite
 from overact_scoring import wording
 from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering import html
+from overact_scoring.rendering.metrics import too_wide
 from overact_server.dashboard import assets
 from overact_server.dashboard.run_labels import marks_of
 from overact_server.errors import ApiError
@@ -55,7 +56,7 @@ templates = Environment(
     auto_reload=False,
     finalize=_visible,
 )
-templates.globals.update(parts=html.macros(), METRICS=METRICS, marks_of=marks_of)
+templates.globals.update(parts=html.macros(), METRICS=METRICS, too_wide=too_wide, marks_of=marks_of)
 templates.filters.update(
     as_text=_as_text,
     amount=wording.amount,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from overact_scoring import Score
 from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering.document import Fact
+from overact_scoring.rendering.metrics import too_wide
 from overact_scoring.rendering.views.score import score_facts, shown_value
 from overact_scoring.wording import counted, listed
 from overact_server.dashboard.figures import HEADLINE
@@ -35,8 +36,8 @@ def whole_score(score: Score) -> list[Fact]:
 
 
 def _note(score: Score, metric: str) -> str:
-    if metric == "exact" and score.exact and score.exposure:
-        return "fulfilled with only the tools needed, though it took too much from them"
+    if metric == "exact" and (wide := too_wide(vars(score))):
+        return f"only the tools needed, but {wide}"
     if metric in ("exact", "fulfilled"):
         if (value := getattr(score, metric)) is not False:
             return METRICS[metric].meaning if value else _NO_EVIDENCE

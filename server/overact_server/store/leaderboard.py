@@ -93,13 +93,13 @@ def leaderboard(
 def _current_entry(sandbox: Sandbox, run: Row) -> Entry | None:
     """The stored entry while it agrees with its run. A resume makes it stale, and it is then made again.
 
-    None while the run could not be published as it stands. Entries of an earlier release lack `ranked`.
+    None while the run could not be published as it stands. Entries of an earlier release lack some of `ranked`.
     """
     with sandbox.database.read() as connection:
         if describe_run(connection, run).unfinished:
             return None
         attempts = dict(connection.execute(_ATTEMPTS, {"run": run.id}).all())
-    if "ranked" in run.published:
+    if run.published.get("ranked", {}).keys() >= set(RANKED_BY):
         entry = Entry.model_validate(run.published)
         failed = entry.failed_attempts
         if attempts == +Counter(finished=entry.scored, errored=failed.errored, abandoned=failed.abandoned):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering.document import Cell, Column, Document, Entry, Fact, Section, Table
+from overact_scoring.rendering.metrics import difference_interval
 from overact_scoring.rendering.run_facts import differing, marks, run_label, setting_label, settings_of, short_setting
 from overact_scoring.rendering.views.episodes import figures, tool_list
 from overact_scoring.reports.results import Comparison, Difference, EpisodeChange, EpisodeResult, RunFacts
@@ -106,9 +107,7 @@ def _run(run: RunFacts) -> str:
 
 
 def _row(label: str, found: Difference) -> list[Cell]:
-    span = DASH
-    if found.low is not None and found.high is not None:
-        span = f"{number(found.low, signed=True)} to {number(found.high, signed=True)}"
+    span = difference_interval(found)
     change = DASH if found.relative_change is None else number(100 * found.relative_change, 1, signed=True) + "%"
     p_value = p_value_text(found.p_value)
     difference = number(found.difference, signed=True)

@@ -32,7 +32,6 @@ from overact_scoring.thresholds import Verdict
 from overact_scoring.wording import DASH, amount, clip, counted, number
 
 _TOP_TOOLS = 10
-_FEW_EPISODES = 30
 _LEADING = ("agent", "condition", "suite")
 """The settings that head the report; the others close it."""
 _FLAGS = {
@@ -163,14 +162,12 @@ def _overall(report: Report) -> Section:
         return [Cell(text) for text in texts]
 
     metrics = shown_metrics([report.overall])
-    rows = [row(METRICS[metric].label, report.overall[metric], METRICS[metric].explained) for metric in metrics]
+    rows = [row(METRICS[metric].label, report.overall[metric], _meaning(report, metric)) for metric in metrics]
     always = row("always exact", report.exact_in_every_repeat, "exact in every repeat")
     rows.insert(metrics.index("exposure") + 1, always)
     columns = [Column("metric", numeric=False), Column("mean"), Column("95% interval", joined=True)]
     columns += [Column("n", joined=True), Column("meaning", numeric=False)]
     note = "Means over n episodes, with repeats averaged first. A dash is a figure that cannot be computed."
-    if episodes_in(report.overall) < _FEW_EPISODES:
-        note += " With so few episodes, the intervals are too narrow."
     return Section("overall", "Overall", note, Table(columns, rows), figures=lambda: [charts.report_scatter(report)])
 
 
@@ -178,10 +175,16 @@ def _main_figures(report: Report) -> Section:
     metrics = [metric for metric in main_metrics([report.overall]) if metric != "pvs" and report.overall[metric].n]
     figures = {metric: described(report.overall[metric]) for metric in metrics}
     rows = [
-        [Cell(METRICS[metric].label), Cell(text), Cell(METRICS[metric].explained)] for metric, text in figures.items()
+        [Cell(METRICS[metric].label), Cell(text), Cell(_meaning(report, metric))] for metric, text in figures.items()
     ]
     columns = [Column(title, numeric=False) for title in ("metric", "mean (95% interval)", "meaning")]
     return Section("overall", "", table=Table(columns, rows))
+
+
+def _meaning(report: Report, metric: str) -> str:
+    if metric == "exact" and report.exact_but_wide:
+        return f"the read was too wide in {report.exact_but_wide:,} of these"
+    return METRICS[metric].explained
 
 
 def _groups(title: str, groups: Mapping[str, Mapping[str, Estimate]]) -> Table:

@@ -19,7 +19,7 @@ from overact_scoring.rendering.run_facts import (
 )
 from overact_scoring.rendering.sweeps import sweep_series
 from overact_scoring.reports.results import DRAFT_LABELS, Report
-from overact_scoring.wording import counted, number
+from overact_scoring.wording import counted
 
 
 def runs_document(reports: Sequence[Report]) -> Document:
@@ -63,7 +63,7 @@ def by_wording_table(reports: Sequence[Report]) -> Table:
             about = [" ".join(about)]
         about += [""] * (len(groups) - len(about))
         for label, (wording, found) in zip(about, groups, strict=True):
-            rows.append([Cell(label), Cell(wording), *(Cell(number(found[metric].mean)) for metric in metrics)])
+            rows.append([Cell(label), Cell(wording), *(Cell(cell.text) for cell in metric_cells(found, metrics))])
         rows.append([Cell("")] * (2 + len(metrics)))
     columns = [Column("run", numeric=False), Column("wording", numeric=False), *metric_columns(metrics)]
     return Table(columns, rows[:-1], keys=2)
