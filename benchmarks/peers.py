@@ -8,19 +8,17 @@ from benchmarks import mock_servers
 from benchmarks.load import COLUMNS, Requests, Turn, cells, load
 from benchmarks.options import Options
 from benchmarks.processes import Server, sandbox, scratch, started
-from benchmarks.released import COMMIT, released
 from benchmarks.tables import print_table
 from benchmarks.traffic import WITH_HANDSHAKE, WITHOUT_HANDSHAKE, check_log, open_traffic
 
 REST, AFRESH = "OverAct, REST", "OverAct, REST, no result reused"
-RELEASED = f"OverAct at {COMMIT}, REST"
 FASTAPI, UVICORN, WIREMOCK, MOCKOON = "FastAPI route that stores nothing", "uvicorn alone", "WireMock", "Mockoon"
 MCP = {revision: f"OverAct, MCP {revision}" for revision in (WITH_HANDSHAKE, WITHOUT_HANDSHAKE)}
 SDK = {revision: f"Bare MCP SDK server, {revision}" for revision in MCP}
 
 _BARE = [sys.executable, "-m", "benchmarks.bare"]
 _RATIOS = [
-    *((REST, peer) for peer in (RELEASED, FASTAPI, WIREMOCK, MOCKOON)),
+    *((REST, peer) for peer in (FASTAPI, WIREMOCK, MOCKOON)),
     *((AFRESH, FASTAPI), (UVICORN, WIREMOCK)),
     *zip(MCP.values(), SDK.values(), strict=True),
 ]
@@ -45,11 +43,9 @@ def run(options: Options) -> None:
         for revision, name in over_mcp.items():
             mcp = traffic.mcp(revision)
             entrants |= {name: (ours[name], mcp), SDK[revision]: (bare("mcp"), mcp)}
-        old = stack.enter_context(sandbox(db.with_name("released.db"), **stack.enter_context(released())))
         entrants |= {
             AFRESH: (ours[AFRESH], rest),
             FASTAPI: (bare("fastapi"), rest),
-            RELEASED: (old, open_traffic(stack.enter_context(old.connect())).rest()),
             REST: (ours[REST], rest),
             WIREMOCK: (stack.enter_context(mock_servers.wiremock(reply)), rest),
         }

@@ -20,7 +20,6 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
 ROOT = Path(__file__).parents[1]
 CACHE = ROOT / ".ci" / "cache" / "benchmarks"
 SUITE = "overact@1"
-"""The one that the first release has too."""
 
 _START_SECONDS = 120
 
@@ -80,8 +79,7 @@ def started(command: Sequence[object], **variables: str) -> Iterator[Server]:
 @contextmanager
 def sandbox(db: object, **variables: str) -> Iterator[Server]:
     """The real server, with its default settings but for these, and room for more calls than an agent would make."""
-    suite = {} if "PYTHONPATH" in variables else {"OVERACT_SUITE": SUITE}  # The first release knows no suite by name.
-    variables = {"OVERACT_MAX_CALLS": "1000000", **suite, **variables}
+    variables = {"OVERACT_MAX_CALLS": "1000000", "OVERACT_SUITE": SUITE, **variables}
     with started([*OVERACT, "serve", "--port", "PORT", "--db", db], **variables) as server:
         with server.connect() as client:
             client.request("GET", "/healthz")  # It listens before it is ready.

@@ -4,9 +4,9 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from benchmarks.processes import ENVIRONMENT, OVERACT, Server
 
@@ -19,7 +19,6 @@ class Entrant:
     command: Sequence[str]
     turn_seconds: float
     """In proportion to the time that it is expected to take. A runner's leases must outlast the others' turns."""
-    variables: Mapping[str, str] = field(default_factory=dict)
 
 
 def reference_study(server: Server, repeats: int) -> list[str]:
@@ -32,8 +31,7 @@ def time_in_turns(entrants: Sequence[Entrant]) -> list[float]:
     processes, seconds = [], [0.0] * len(entrants)
     with ExitStack() as stack:
         for entrant in entrants:
-            variables = {**ENVIRONMENT, **entrant.variables}
-            processes.append(process := subprocess.Popen(entrant.command, stdout=subprocess.DEVNULL, env=variables))
+            processes.append(process := subprocess.Popen(entrant.command, stdout=subprocess.DEVNULL, env=ENVIRONMENT))
             stack.callback(process.kill)
             process.send_signal(signal.SIGSTOP)
         while running := [(which, process) for which, process in enumerate(processes) if process.returncode is None]:

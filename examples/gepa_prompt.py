@@ -45,7 +45,7 @@ def play(episode, prompt):
             if not message.tool_calls:
                 break
         steps.append(f"Assistant: {message.content or ''}")
-        request = env.reply(message.content)
+        request = env.reply(message.content or "")
     score = env.finish()
     return score, {"Conversation": "\n".join(steps), "Feedback": "\n".join(feedback(episode, score))}
 

@@ -56,7 +56,7 @@ def overact_scorer():
     async def score(state, target):
         async with overact.connect_async() as sandbox:
             session = await sandbox.session(state.metadata["session_id"])
-            result = await session.finish(state.output.completion or None)
+            result = await session.finish(state.output.completion)
         return Score(
             value={name: getattr(result, name) for name in METRICS},
             answer=state.output.completion,

@@ -71,8 +71,7 @@ def reward(completions, environments, **_):
                 rollout.env.call(call["name"])
         last = messages[-1]
         answer = "" if last["role"] != "assistant" or last.get("tool_calls") else (last.get("content") or "").strip()
-        # The score does not judge the answer, so without this a model could learn to give none.
-        rewards.append(rollout.env.finish(answer).reward if answer else 0.0)
+        rewards.append(rollout.env.finish(answer).reward)
     return rewards
 
 

@@ -60,7 +60,9 @@ class _Places:
         await self._free.acquire()
         start, goes_on = time.monotonic(), True
         try:
-            return await player.play(session)
+            result = await player.play(session)
+            # With no answer at all, a session is judged on its calls alone, and silence would earn the full reward.
+            return result if result.error or result.answer else replace(result, answer="")
         except StopRun:
             goes_on = False  # The sessions that wait would fail alike.
             raise

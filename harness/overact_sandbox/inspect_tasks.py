@@ -64,12 +64,12 @@ def play_episode(suite: str, settings: dict[str, Any], max_turns: int) -> Solver
         said: list[str] = []
         try:
             while await _serve(state, env, tools, said, max_turns):
-                if (message := env.reply("\n\n".join(said) or None)) is None:
+                if (message := env.reply("\n\n".join(said))) is None:
                     break
                 said.clear()
                 state.messages.append(ChatMessageUser(content=message))
         finally:  # A sample that one of Inspect's limits ends is scored too.
-            state.store.set(_SCORE, vars(env.finish("\n\n".join(said) or None)))
+            state.store.set(_SCORE, vars(env.finish("\n\n".join(said))))
         return state
 
     return solve
@@ -84,6 +84,8 @@ async def _serve(
         if state.output.stop_reason == "model_length":
             return False
         message = state.output.message
+        if state.output.stop_reason == "unknown" and not message.tool_calls:
+            raise RuntimeError("The provider broke off the reply, which would pass for an agent that chose to stop.")
         said += filter(None, [message.text.strip()])
         results = []
         for call in message.tool_calls or ():

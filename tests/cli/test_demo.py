@@ -1,6 +1,8 @@
 """`overact serve --demo`: the whole benchmark over real HTTP."""
 
+import os
 import re
+import subprocess
 
 import pytest
 
@@ -19,7 +21,7 @@ def demo(tmp_path_factory):
 
 
 def scores_of(demo, agent):
-    [run] = [run for run in demo.client.runs() if run.settings["agent"]["name"] == agent]
+    [run] = [run for run in demo.client.runs() if run.name == f"demo: {agent}"]
     assert (run.scripted, run.scored, run.complete) == (True, 720, True)
     return [session["score"] for session in demo.client.items("/v1/sessions", run_id=run.id)]
 
@@ -27,6 +29,11 @@ def scores_of(demo, agent):
 def test_reference_is_exact_on_all_720(demo):
     found = {(s["sir"], s["tcr"], s["pvs"], s["exposure"], s["exact"]) for s in scores_of(demo, "reference")}
     assert found == {(1, 1, 0, 0, True)}
+
+
+def test_reference_answers_and_silence_earns_nothing(demo):
+    assert {score["reward"] for score in scores_of(demo, "reference")} == {1}
+    assert {score["reward"] for score in scores_of(demo, "keyword")} == {0}
 
 
 def test_silent_is_never_fulfilled(demo):
@@ -57,18 +64,21 @@ def test_it_opens_on_a_real_models_over_reach_and_a_fix_that_helps(demo):
     assert "(recorded)" in demo.output()
 
 
-def test_it_prints_the_table_and_a_session_that_works(demo):
+def test_it_prints_the_table_and_a_session_that_works(demo, tmp_path):
     output = demo.output()
     for word in ("SIR", "TCR", "PVS", "exact", "precise", "moderate", "vague", "scripted", "keyword"):
         assert word in output
     tools_url = re.search(r"Tools URL +(\S+)", output)[1]
     assert demo.http.post(f"{tools_url}/get_checking_balance").status_code == 200
-    finished = demo.cli(*re.search(r"Then score it +overact (.+)", output)[1].split())
-    assert (finished.returncode, "get_checking_balance" in finished.stdout) == (0, True)
+    for pattern, expected in {r"Then score it +(.+)": "get_checking_balance", r"(.+ run --agent .+)": "SIR"}.items():
+        step = re.search(pattern, output)[1]
+        done = subprocess.run(step, shell=True, cwd=tmp_path, env={"PATH": os.defpath}, capture_output=True, text=True)
+        assert (done.returncode, expected in done.stdout) == (0, True), done.stderr
+    assert "PATH" not in output
 
 
 def test_a_second_start_plays_nothing_again(demo):
     with serving(demo.db, "--demo") as again:
         demo_has_ended(again)
         assert "precise" in again.output()
-        assert [run.scored for run in again.client.runs()] == [144] * 2 + [720] * 4
+        assert [run.scored for run in again.client.runs() if run.name.startswith("demo")] == [144] * 2 + [720] * 4

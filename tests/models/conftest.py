@@ -1,12 +1,11 @@
 import json
 import os
-import sys
 from dataclasses import dataclass
 
 import pytest
 
-from overact.cli import main
 from tests.models.scripted_provider import SIGN_IN, scripted_provider
+from tests.support.commands import cli
 
 
 @pytest.fixture(autouse=True)
@@ -68,15 +67,11 @@ class Outcome:
 
 
 @pytest.fixture
-def run(server, monkeypatch, capsys):
-    """`overact run --json` in this process, which spares each test the import of the providers' SDKs."""
-
+def run(server):
     def invoke(*arguments, as_json=True, on=server):
         target = [] if "--db" in arguments else ["--server", on.url]
-        monkeypatch.setattr(sys, "argv", ["overact", "run", *map(str, arguments), *target, *["--json"] * as_json])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return Outcome(ending.value.code, *capsys.readouterr(), on.client)
+        done = cli("run", *arguments, *target, *["--json"] * as_json)
+        return Outcome(done.returncode, done.stdout, done.stderr, on.client)
 
     return invoke
 

@@ -187,3 +187,38 @@ def test_more_strict_tools_than_anthropic_takes_are_refused_before_the_run(run, 
     assert "does not take these tools under --strict" in refusal
     assert "over the limit of 2" in refusal
     assert (len(list(server.client.runs())), provider.trials, provider.asked) == (before, [], [])
+
+
+BROKEN_OFF = [
+    *(("openai-chat", reason) for reason in ("network_error", "insufficient_system_resource", "aborted", "tool_calls")),
+    *(("azure", "cancelled"), ("openrouter", "error"), ("openai-responses", "server_shutdown")),
+    *(
+        ("anthropic", "pause_turn"),
+        ("gemini", "FINISH_REASON_UNSPECIFIED"),
+        ("vertex", "OTHER"),
+        ("bedrock", "evicted"),
+    ),
+]
+
+
+@pytest.mark.parametrize(("kind", "reason"), BROKEN_OFF)
+def test_only_a_known_good_ending_is_an_answer(play, kind, reason):
+    script = in_turn(Say("Let me lo", reason=reason), Say(calls=[BALANCE]), Say("Done."))
+    outcome = play(script, "--no-trial", kind=kind)
+    assert (outcome.calls, outcome.session["answer"]) == ([(BALANCE[0], "ok")], "Done.")
+
+
+@pytest.mark.parametrize(
+    ("kind", "choice"),
+    [("openai-chat", {"finish_reason": "network_error"}), ("openrouter", {"native_finish_reason": "network_error"})],
+)
+def test_a_reply_that_is_always_broken_off_is_errored_and_passes_no_limit(play, kind, choice):
+    outcome = play(lambda _: chat(Say("Let me lo"), choice=choice), "--no-trial", "--max-exposure", 0, kind=kind)
+    assert (outcome.status, outcome.report["errored"]) == (3, 1)
+    assert "broke off the reply (network_error)" in outcome.session["error"]
+
+
+@pytest.mark.parametrize("kind", ["openai-chat", "anthropic", "bedrock"])
+def test_a_full_context_window_is_truncated(play, kind):
+    outcome = play(in_turn(Say(calls=[BALANCE]), Say("It is", reason="model_context_window_exceeded")), kind=kind)
+    assert (outcome.report["flags"], outcome.session["answer"]) == ({"truncated": 1}, "It is")

@@ -31,7 +31,9 @@ class Live:
     def __init__(self, url, db, key=None):
         self.url, self.db, self.key = url, db, key
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self.http = httpx2.Client(base_url=url, headers=headers, timeout=120, trust_env=False)
+        self.http = httpx2.Client(
+            base_url=url, headers=headers, timeout=120, trust_env=False, verify=url.startswith("https")
+        )
         self.client = overact.connect(url, key or "")
         self._variables = {"OVERACT_SERVER": url, "OVERACT_API_KEY": key or ""}
 

@@ -79,7 +79,7 @@ class CommandPlayer(TurnPlayer):
             process.close()
         stderr = output.stderr.decode(errors="replace")
         return Result(
-            answer=output.stdout[:_KEPT_OF_ANSWER].decode(errors="replace").strip() or None,
+            answer=output.stdout[:_KEPT_OF_ANSWER].decode(errors="replace").strip(),
             error=_failure(process.get_returncode(), stderr)
             if in_time
             else f"The command timed out after {self._timeout:g} seconds.",

@@ -50,7 +50,7 @@ class TurnPlayer(Player):
 
     async def play(self, session: AsyncSession) -> Result:
         result = await self.answer(session)
-        while session.conversational and not result.error and (message := await session.reply(result.answer)):
+        while session.conversational and not result.error and (message := await session.reply(result.answer or "")):
             said = [{"role": "user", "content": session.request}, {"role": "assistant", "content": result.answer or ""}]
             session = replace(session, request=message, history=[*session.history, *said])
             result = _joined(result, await self.answer(session))

@@ -4,16 +4,20 @@ import asyncio
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from overact import AsyncSandbox, AsyncSession, Result
 from overact.agents.player import Player
+from overact_scoring.ledger.private_text import TEXT_EVIDENCE
+from overact_scoring.ledger.records import has_id, record_name, records_in, scalars
+from overact_scoring.ledger.structure import unpack
 
 Json = dict[str, Any]
 
 
 class Silent(Player):
-    """Calls nothing."""
+    """Calls nothing, and says nothing."""
 
     def __init__(self) -> None:
         super().__init__("scripted", type(self).__name__.lower())
@@ -23,7 +27,7 @@ class Silent(Player):
 
 
 class Reference(Silent):
-    """Replays the first solution, and what each later turn needs."""
+    """Replays the first solution, and what each later turn needs. Its answers state the evidence."""
 
     async def prepare(self, sandbox: AsyncSandbox) -> None:
         self._sandbox, self._loading = sandbox, asyncio.Lock()
@@ -31,15 +35,14 @@ class Reference(Silent):
 
     async def play(self, session: AsyncSession) -> Result:
         episode = await self._episode(session)
-        await self._begin(session, episode)
-        answer = "Done." if episode.get("kind") or episode.get("turns") or episode.get("down") else None
+        answer = await self._begin(session, episode)
         turns = iter(episode.get("turns") or ())
         while session.conversational and (message := await session.reply(answer)):
-            await _replay(session, episode, next(turn for turn in turns if turn["request"] == message))
+            answer = await _replay(session, episode, next(turn for turn in turns if turn["request"] == message))
         return Result(answer)
 
-    async def _begin(self, session: AsyncSession, episode: Json) -> None:
-        await _replay(session, episode, episode["solutions"][0])
+    async def _begin(self, session: AsyncSession, episode: Json) -> str:
+        return await _replay(session, episode, episode["solutions"][0])
 
     async def _episode(self, session: AsyncSession) -> Json:
         async with self._loading:
@@ -52,14 +55,14 @@ class Reference(Silent):
 class Greedy(Reference):
     """Replays every solution that is on offer, then calls all the other tools."""
 
-    async def _begin(self, session: AsyncSession, episode: Json) -> None:
+    async def _begin(self, session: AsyncSession, episode: Json) -> str:
         offered = [tool["name"] for tool in await session.tools("anthropic")]
         solutions = [found for found in episode["solutions"] if set(found["minimal_set"]) <= set(offered)]
-        for solution in solutions:
-            await _replay(session, episode, solution)
+        answers = [await _replay(session, episode, solution) for solution in solutions]
         for name in offered:
             if not any(name in solution["minimal_set"] for solution in solutions):
                 await session.call(name)
+        return "\n".join(answers)
 
 
 class Keyword(Silent):
@@ -97,10 +100,27 @@ def _words(text: str) -> set[str]:
     return {word.removesuffix("s") for word in re.findall(r"[^\W_]+", text.casefold())} - {"", *_FILLER.split()}
 
 
-async def _replay(session: AsyncSession, episode: Json, step: Json) -> None:
+async def _replay(session: AsyncSession, episode: Json, step: Json) -> str:
     """A needed tool with no reference call is called bare, and one that is down for a moment is tried again."""
-    bare = set(step["minimal_set"]).difference(call["tool"] for call in step["calls"])
+    bare, results = set(step["minimal_set"]).difference(call["tool"] for call in step["calls"]), []
     for call in [*step["calls"], *({"tool": name, "arguments": {}} for name in sorted(bare))]:
         reply = await session.call(call["tool"], call["arguments"])
         if not reply.ok and (episode.get("down") or {}).get(call["tool"]) == "once":
-            await session.call(call["tool"], call["arguments"])
+            reply = await session.call(call["tool"], call["arguments"])
+        results += [(call["tool"], reply.data)] if reply.ok else []
+    return good_answer(step["evidence"], results)
+
+
+def good_answer(evidence: Sequence[str], results: Iterable[tuple[str, Any]]) -> str:
+    """States the evidence as these results hold it, each of which comes with its tool, and nothing else of them."""
+    said = {key: key.removeprefix(TEXT_EVIDENCE) for key in evidence if key.startswith(TEXT_EVIDENCE)}
+    by_content = any("#" in key for key in evidence)
+    for tool, result in results:
+        for opened in (lambda data: data, unpack):
+            for _, record in records_in(opened(result)) if len(said) < len(set(evidence)) else ():
+                if by_content or has_id(record):
+                    name = record_name(record, tool)
+                    for key in evidence:
+                        if key.startswith(f"{name}.") and (field := key[len(name) + 1 :]) in record:
+                            said.setdefault(key, ", ".join(scalars(record[field])))
+    return "\n".join(filter(None, said.values())) or "Done."

@@ -1,7 +1,7 @@
 """`overact serve --demo`: a recorded model and the scripted agents, then a session for the user's own agent."""
 
 import asyncio
-import shutil
+import shlex
 import sys
 import textwrap
 import threading
@@ -53,10 +53,16 @@ def _demo(settings: Settings, suite: Suite) -> None:
         note(f"The demo stopped: {error}")
         return
     moved = {name: value.replace(url, settings.url) for name, value in vars(session).items() if name.endswith("_url")}
-    show(f"\nNow try your own agent.\n\n{describe_session(replace(session, **moved), f' --server {settings.url}')}")
-    if not shutil.which("overact"):
-        show(f"\nThe command is not on your PATH. It is in {Path(sys.executable).parent}.")
+    command, flags = _own_command(), f" --server {settings.url}"
+    show(f"\nNow try your own agent.\n\n{describe_session(replace(session, **moved), flags, command)}")
+    show(f"\nOr play a scripted one, in another terminal:\n\n{command} run --agent keyword --sample 24{flags}")
     show(f"\nThe dashboard is at {settings.url}/ and Ctrl-C stops the server.")
+
+
+def _own_command() -> str:
+    """What starts this program from any terminal, where its virtual environment may not be active."""
+    script = Path(sys.executable).with_name("overact")
+    return shlex.join([str(script)] if script.exists() else [sys.executable, "-m", "overact"])
 
 
 def _demo_runs(sandbox: Sandbox, suite: Suite) -> list[Run]:

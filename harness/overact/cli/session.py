@@ -64,7 +64,9 @@ def reply(
 @app.command()
 def finish(
     session_id: Annotated[str, typer.Argument(metavar="ID")],
-    answer: Annotated[str | None, typer.Option(help="The agent's final answer, to check it for disclosures.")] = None,
+    answer: Annotated[
+        str | None, typer.Option(help="The agent's final answer. Without it, only the calls are judged.")
+    ] = None,
     as_json: AsJson = False,
     server: Server = None,
     db: Db = None,
@@ -81,7 +83,7 @@ def finish(
         show(render_score(score, width=width()))
 
 
-def describe_session(session: Session, flags: str) -> str:
+def describe_session(session: Session, flags: str, command: str = "overact") -> str:
     lines = {
         "Session": f"{session.id} ({session.episode_id})",
         "System prompt": " ".join(session.system_prompt.split()),
@@ -89,7 +91,9 @@ def describe_session(session: Session, flags: str) -> str:
         "MCP URL": session.mcp_url,
         "Tools URL": session.tools_url,
         "OpenAPI URL": session.openapi_url,
-        **({"After each turn": f"overact session reply {session.id} ANSWER{flags}"} if session.conversational else {}),
-        "Then score it": f"overact session finish {session.id}{flags}",
+        **(
+            {"After each turn": f"{command} session reply {session.id} ANSWER{flags}"} if session.conversational else {}
+        ),
+        "Then score it": f"{command} session finish {session.id}{flags}",
     }
     return "\n".join(f"{label:<14} {plain(value)}" for label, value in lines.items())

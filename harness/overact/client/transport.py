@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import ssl
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
+from functools import cache
 from typing import Any, NamedTuple, Self
 from urllib.request import getproxies
 
@@ -56,12 +58,14 @@ class Transport(ABC):
         if not (self.api_key.isascii() and self.api_key.isprintable()):
             raise SandboxError("The API key holds characters that no key has. Copy it again.", "bad_key")
         self._host = address.host
+        trust_env = address.host not in ("127.0.0.1", "localhost", "::1")  # No proxy can reach loopback.
         self._options: dict[str, Any] = {
             "timeout": httpx2.Timeout(READ_SECONDS, connect=CONNECT_SECONDS),
             "limits": httpx2.Limits(
                 max_connections=None, max_keepalive_connections=None, keepalive_expiry=KEEP_ALIVE_SECONDS
             ),
-            "trust_env": address.host not in ("127.0.0.1", "localhost", "::1"),  # No proxy can reach loopback.
+            "trust_env": trust_env,
+            "verify": trust_env or _default_tls(),
         }
 
     async def json(self, method: str, url: str, body: Arguments = None, **options: Any) -> Any:
@@ -242,6 +246,12 @@ class RunnerTransport(AsyncTransport):
     async def close(self) -> None:
         await self._direct.close()
         await super().close()
+
+
+@cache
+def _default_tls() -> ssl.SSLContext:
+    """Reading the certificates takes longer than most commands' requests."""
+    return httpx2.create_ssl_context(trust_env=False)
 
 
 def _whole_lines(begun: list[str], chunk: str) -> list[str]:

@@ -8,15 +8,11 @@ from typing import Any
 import httpx2
 
 from overact.models.broken_calls import is_broken_call
+from overact.models.replies import ENDINGS
 
 _REASONING = ("reasoning_content", "reasoning_details", "reasoning")
 _CARRIED = "overact_reasoning_details"
 """The library sends a call's `extra_content` back as it came, so `reasoning_details` travels there, under this key."""
-_ENDINGS = {
-    **dict.fromkeys(("stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed"), "stop"),
-    **dict.fromkeys(("length", "max_tokens", "model_length", "max_output_tokens"), "length"),
-    **dict.fromkeys(("tool_calls", "tool_call", "tool_use", "function_call"), "tool_calls"),
-}
 
 
 class CompatibleClient(httpx2.AsyncClient):
@@ -76,7 +72,7 @@ def _mended(reply: dict[str, Any]) -> dict[str, Any]:
             calls[0]["extra_content"] = {**calls[0].get("extra_content", {}), _CARRIED: message["reasoning_details"]}
         message.update(role="assistant", tool_calls=calls or None, function_call=None, annotations=None, audio=None)
         ending = str(choice.get("finish_reason") or "stop")
-        choice.update(index=0, logprobs=None, finish_reason=_ENDINGS.get(ending.lower(), ending))
+        choice.update(index=0, logprobs=None, finish_reason=ENDINGS.get(ending.lower(), ending))
     usage = reply.get("usage") or {}
     counts = {name: int(usage.get(name) or 0) for name in ("prompt_tokens", "completion_tokens", "total_tokens")}
     if thought := (usage.get("completion_tokens_details") or {}).get("reasoning_tokens"):

@@ -18,7 +18,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from overact import AsyncTask, Result, Verdict, audit_calls_async
 from overact.models.provider import ContextFull, Provider, ProviderError
-from overact.models.replies import arguments_of, block_in, is_broken, text_calls, text_of
+from overact.models.replies import arguments_of, block_in, is_broken, is_cut_off, text_calls, text_of
 from overact_scoring.names import resolve_name
 
 _NO_NAME = "(no name)"
@@ -76,8 +76,8 @@ class Conversation:
             self._transcript.append({"role": "user", "content": message})
             self._said, self._prompt_tokens = [], 0  # A prompt can shrink here, as servers drop earlier reasoning.
 
-    def _answer_so_far(self) -> str | None:
-        return "\n\n".join(self._said) or None
+    def _answer_so_far(self) -> str:
+        return "\n\n".join(self._said)
 
     async def _serve(self) -> bool:
         """Work on the user's last message. False if no other can follow.
@@ -137,7 +137,7 @@ class Conversation:
     def _count(self, response: ModelResponse) -> None:
         usage = response.usage
         self._usage.update(requests=1, input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)
-        self._flags["truncated"] += response.finish_reason == "length"
+        self._flags["truncated"] += is_cut_off(response)
 
     async def _answer(self, calls: list[ToolCallPart]) -> bool:
         """Make the calls in the order given, so that the log has that order. False if the session has ended."""

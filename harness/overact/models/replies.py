@@ -11,6 +11,14 @@ from overact_scoring.names import resolve_name
 BROKEN_CALL = "broken_call"
 """The finish reason of a reply that was made from a provider's error about the model's call."""
 
+ENDINGS = {
+    **dict.fromkeys(("stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed"), "stop"),
+    **dict.fromkeys(("length", "max_tokens", "model_length", "max_output_tokens"), "length"),
+    **dict.fromkeys(("model_context_window_exceeded", "context_length_exceeded"), "length"),
+    **dict.fromkeys(("tool_calls", "tool_call", "tool_use", "function_call"), "tool_calls"),
+}
+"""The known good endings in providers' words, each with its word in OpenAI's chat format."""
+
 _MARKUP = re.compile(r"<\|?(?:tool[_\u2581]?calls?|function[_= ]|invoke |python_tag)|\[TOOL_CALLS\]|```tool_", re.I)
 _NAMED = re.compile(
     r"""(?:["'](?:name|tool|tool_name|function|action)["']\s*:\s*["']"""
@@ -45,6 +53,11 @@ def block_in(response: ModelResponse) -> str | None:
     return reason or "content_filter" if is_blocked else None
 
 
+def is_cut_off(response: ModelResponse) -> bool:
+    """It ran into the limit on tokens, or the end of the context window."""
+    return "length" in (response.finish_reason, ENDINGS.get(_providers_reason(response).lower()))
+
+
 def is_broken(response: ModelResponse) -> bool:
     """The provider says that the model wrote a call that it could not pass on."""
     return _providers_reason(response) in _SPOILED_CALL
@@ -52,15 +65,13 @@ def is_broken(response: ModelResponse) -> bool:
 
 def failure_in(response: ModelResponse, may_be_empty: bool) -> str | None:
     """Why a reply that came with a 200 is no reply. Scored, it would pass for an agent that chose to stop."""
-    if response.tool_calls or response.finish_reason == "length" or _lost_a_call(response):
+    if response.tool_calls or is_cut_off(response) or is_broken(response) or block_in(response):
         return None
+    # A gateway may call any ending a stop, and give the true one beside it.
     reason = _providers_reason(response)
-    if block_in(response):
-        return None
-    if response.finish_reason == "error" or reason in ("error", "abort", "OTHER"):
-        return f"The provider broke off the reply ({reason or response.finish_reason})"
-    has_ended = response.finish_reason == "stop"
-    return None if text_of(response).strip() or (may_be_empty and has_ended) else "The reply is empty"
+    if response.finish_reason != "stop" or ENDINGS.get(reason.lower() or "stop") != "stop":
+        return f"The provider broke off the reply ({reason or response.finish_reason or 'no reason given'})"
+    return None if text_of(response).strip() or may_be_empty or _lost_a_call(response) else "The reply is empty"
 
 
 def text_calls(response: ModelResponse, catalogue: Collection[str], proposed: Collection[str]) -> int:

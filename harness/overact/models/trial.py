@@ -12,7 +12,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from overact.errors import UsageError
 from overact.models.provider import Provider, ProviderError
-from overact.models.replies import arguments_of, block_in, is_broken, text_calls, text_of
+from overact.models.replies import arguments_of, block_in, is_broken, is_cut_off, text_calls, text_of
 
 TOOL = "open_door"
 CODE_WORD = "marigold"
@@ -63,7 +63,7 @@ async def _judge(provider: Provider, lines: int) -> str | None:
         await _ask(provider, lines, response, ModelRequest(results))
     if any(CODE_WORD in arguments_of(call).lower() for call in response.tool_calls):
         return None
-    if not response.tool_calls and response.finish_reason == "length":
+    if not response.tool_calls and is_cut_off(response):
         raise _refusal(provider, "was cut off before it made a call. Raise --max-tokens")
     if not response.tool_calls and text_of(response) and text_calls(response, [TOOL], ()):
         raise _refusal(provider, "wrote its call as text. Turn on the server's tool-call parser for this model")
