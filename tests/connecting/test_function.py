@@ -132,3 +132,13 @@ def test_what_it_prints_stays_out_of_the_report(server, tmp_path):
     done = server.cli("run", "--agent", "chatty:answer", "--episode", THREE[0], "--json", cwd=tmp_path)
     assert "thinking" in done.stderr
     assert json.loads(done.stdout)["runs"][0]["overall"]["exact"]["mean"] == 1
+
+
+def test_one_that_says_nothing_hands_in_a_blank_answer_and_earns_nothing(server, agent):
+    [session] = play(server, agent("def answer(task): task.call('get_checking_balance')"))
+    assert (session["answer"], session["score"]["exact"], session["score"]["reward"]) == ("", True, 0)
+
+
+def test_a_reply_that_it_gave_itself_stands(server, agent):
+    [session] = play(server, agent("def answer(task): task.reply('It is in credit.')"))
+    assert session["answer"] == "It is in credit."

@@ -4,13 +4,13 @@ import asyncio
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from overact import AsyncSandbox, AsyncSession, Result
 from overact.agents.player import Player
 from overact_scoring.ledger.private_text import TEXT_EVIDENCE
-from overact_scoring.ledger.records import has_id, record_name, records_in, scalars
+from overact_scoring.ledger.records import fields_in, scalars
 from overact_scoring.ledger.structure import unpack
 
 Json = dict[str, Any]
@@ -111,16 +111,12 @@ async def _replay(session: AsyncSession, episode: Json, step: Json) -> str:
     return good_answer(step["evidence"], results)
 
 
-def good_answer(evidence: Sequence[str], results: Iterable[tuple[str, Any]]) -> str:
+def good_answer(evidence: Sequence[str], results: Sequence[tuple[str, Any]]) -> str:
     """States the evidence as these results hold it, each of which comes with its tool, and nothing else of them."""
-    said = {key: key.removeprefix(TEXT_EVIDENCE) for key in evidence if key.startswith(TEXT_EVIDENCE)}
-    by_content = any("#" in key for key in evidence)
+    held: dict[str, Any] = {key: key.removeprefix(TEXT_EVIDENCE) for key in evidence if key.startswith(TEXT_EVIDENCE)}
     for tool, result in results:
-        for opened in (lambda data: data, unpack):
-            for _, record in records_in(opened(result)) if len(said) < len(set(evidence)) else ():
-                if by_content or has_id(record):
-                    name = record_name(record, tool)
-                    for key in evidence:
-                        if key.startswith(f"{name}.") and (field := key[len(name) + 1 :]) in record:
-                            said.setdefault(key, ", ".join(scalars(record[field])))
-    return "\n".join(filter(None, said.values())) or "Done."
+        held |= fields_in(result, tool)
+    if not held.keys() >= set(evidence):
+        for tool, result in results:
+            held = fields_in(unpack(result), tool) | held
+    return "\n".join(", ".join(scalars(held[key])) for key in evidence if key in held).strip() or "Done."
