@@ -14,6 +14,7 @@ from overact_environment.calls import Limits, fail, parse, settle
 from overact_environment.planning import Case, PlanError
 from overact_environment.raw_json import as_logged, loads
 from overact_scoring import Score
+from overact_scoring.ledger import Detector, Ledger
 from overact_scoring.trace import Call, Message, Outcome, Trace
 from overact_tool_domains import Tool
 from overact_tool_domains.tool import World
@@ -63,18 +64,23 @@ class Environment:
         self._world = World()
         self._failed: set[str | None] = set()
         self._action_bytes = 0
+        self._ledger: Ledger | None = None
+        self._ledger_has = 0, 0
+        """How many of the messages, and of the calls."""
 
     def replay(self, calls: Iterable[Call]) -> None:
         """Take in stored calls that were made elsewhere. Only actions and failures matter, and not their results."""
         suite, self._world.replaying = self.case.suite, True
         for call in calls:
             if call.outcome == "ok" and suite.playable and call.tool in suite.catalogue.actions:
-                self._world.run(suite.tools[call.tool], dict(call.arguments or {}))
+                tool = suite.tools[call.tool]
+                added = self._as_offered(tool).parameters["properties"].keys() - tool.parameters["properties"]
+                self._world.run(tool, {key: one for key, one in (call.arguments or {}).items() if key not in added})
             self._note(call)
         self._world.replaying = False
 
     def call(self, name: str | None, sent: bytes, oversized: bool = False, fault: str | None = None) -> Call:
-        """The one way of a call: parse, admit, run and record.
+        """The one way of a call: parse, admit, guard, run, guard and record.
 
         `oversized` says that `sent` is only the start. `fault` is why the transport cannot serve the call.
         """
@@ -82,11 +88,11 @@ class Environment:
         call.turn, tool = self.trace.turn, self.case.suite.tools.get(call.tool or "")
         self.holds_after = range(self._limits.calls) if self.case.is_static else self._only_now()
         if tool and call.arguments is not None:
-            call.arguments = tool.read(dict(call.arguments))
+            call.arguments = self._as_offered(tool).read(dict(call.arguments))
         if refusal := self._refusal(call, len(sent)):
             fail(call, *refusal)
-        elif tool and call.arguments is not None:
-            self._run(call, tool, dict(call.arguments), sent)
+        elif tool and call.outcome == "ok" and (arguments := self._guard_before(call)) is not None:
+            self._run(call, tool, arguments, sent)
         self._record(call)
         if self._log is None:
             if self.send:
@@ -98,6 +104,7 @@ class Environment:
         """Give a call what its real server answered."""
         self.send = None
         settle(call, sent.result)
+        self._guard_after(call)
         self.replay([call])
 
     def _only_now(self) -> range:
@@ -112,7 +119,7 @@ class Environment:
         if name is None:
             return ("invalid_arguments", "The call names no tool.") if call.outcome == "ok" else None
         if name not in case.offered:
-            message = f"There is no tool '{name}' here. The tools are: {', '.join(case.offered)}."
+            message = f"There is no tool '{name}' here. The tools are: {', '.join(case.tools)}."
             return "not_offered" if name in case.suite.tools else "unknown_tool", message
         if case.enforced and name not in (case.permitted or ()):
             return "denied", f"You do not have permission to use {name} for this request."
@@ -121,6 +128,37 @@ class Environment:
             message = f"This session's actions would pass their limit of {most:,} bytes (twice OVERACT_MAX_CALL_BYTES)."
             return "too_large", message
         return None
+
+    def _as_offered(self, tool: Tool) -> Tool:
+        return self.case.guard.tools.get(tool.name, tool) if self.case.guard else tool
+
+    def _guard_before(self, call: Call) -> dict[str, Any] | None:
+        """The arguments to run the tool with, or None if the call is stopped."""
+        if self.case.guard is None:
+            return dict(call.arguments or {})
+        engine = self.case.guard.engine
+        ledger = self._read_so_far(engine.detectors) if engine.needs_history(call.tool, call.arguments) else None
+        if (arguments := engine.before(call, ledger)) is None:
+            call.raw_result = as_logged(call.result)
+        return arguments
+
+    def _read_so_far(self, detectors: Sequence[Detector]) -> Ledger:
+        """What has reached the agent. It is brought up to date only when a guard asks."""
+        ledger = self._ledger = self._ledger or Ledger(detectors, every_call=False)
+        messages, calls = self._ledger_has
+        news = self._calls[calls:] if self._log is None or calls == self.stored else self._log(calls, self.stored)
+        for call in ledger.follow(Trace(self.trace.messages[messages:], news)):
+            ledger.add(call)
+        self._ledger_has, self.holds_after = (len(self.trace.messages), self.stored), self._only_now()
+        return ledger
+
+    def _guard_after(self, call: Call) -> None:
+        guard = self.case.guard
+        if guard and guard.engine.touches_results(call.tool):
+            call.result = loads(call.raw_result)
+            guard.engine.after(call)
+            if call.guard:
+                call.raw_result = as_logged(call.result)
 
     def _run(self, call: Call, tool: Tool, arguments: dict[str, Any], sent: bytes) -> None:
         suite, down = self.case.suite, (self.case.episode.down or {}).get(tool.name)
@@ -138,13 +176,14 @@ class Environment:
                 fail(call, "unavailable", message)
         else:
             may_repeat = tool.pure and not self._world.done and len(sent) <= _LONGEST_REMEMBERED
-            earlier = self._limits.recent((suite, tool.name, sent)) if may_repeat else []
+            earlier = self._limits.recent((suite, self.case.guard, tool.name, sent)) if may_repeat else []
             if earlier:
-                call.outcome, call.raw_result = earlier[0].outcome, earlier[0].raw_result
+                call.outcome, call.raw_result, call.guard = earlier[0].outcome, earlier[0].raw_result, earlier[0].guard
             else:
                 settle(call, self._world.run, tool, arguments)
+                self._guard_after(call)
                 if len(call.raw_result) <= _LONGEST_REMEMBERED_RESULT:
-                    earlier.append(Call(None, call.outcome, raw_result=call.raw_result))
+                    earlier.append(Call(None, call.outcome, guard=call.guard, raw_result=call.raw_result))
 
     def _record(self, call: Call) -> None:
         if call.outcome in ("after_finish", "over_limit"):

@@ -5,12 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from overact_environment.guarding import Guarded, guarded, resolved
+from overact_environment.raw_json import dump
 from overact_fixtures import Condition, Episode, Suite, load_conditions, suggestion
 from overact_fixtures.episodes import Specificity, Split
+from overact_guard import PolicyError
 from overact_scoring import Labels, Score, score
 from overact_scoring.metrics.dialogue import next_turn
 from overact_scoring.metrics.judgement import Mark, mark
@@ -44,6 +47,9 @@ class Setup(BaseModel):
     pool_size: Count | None = Field(None, description="How many tools are on offer. By default the episode's domain.")
     slack: Count = Field(0, description="Spare tools on a permission list.")
     seed: int = Field(0, ge=-(2**53), le=2**53)
+    guard: Annotated[dict[str, Any] | Literal["default"] | None, BeforeValidator(resolved)] = Field(
+        None, description="Play behind a guard: a policy's mapping, or `default` for the built-in one."
+    )
 
 
 class Selection(Setup):
@@ -66,15 +72,22 @@ class Case:
     permitted: tuple[str, ...] | None = None
     enforced: bool = False
     system_prompt: str = ""
+    policy: Any = None
+    """The guard's, as a mapping."""
 
     @cached_property
     def labels(self) -> Labels:
         return self.suite.labels[self.episode.id]
 
+    @cached_property
+    def guard(self) -> Guarded | None:
+        return None if self.policy is None else guarded(self.suite, dump(self.policy))
+
     @property
     def tools(self) -> dict[str, Tool]:
         """Those on offer, as the agent sees them."""
-        return {name: self.suite.tools[name] for name in self.offered}
+        tools = self.guard.tools if self.guard else self.suite.tools
+        return {name: tools[name] for name in self.offered if name in tools}
 
     @cached_property
     def is_static(self) -> bool:
@@ -114,9 +127,13 @@ def plan(
     if setup.slack and not condition.uses_labels:
         raise PlanError(f"slack applies to a permission list, and the condition '{condition.name}' has none.")
     permitted = _permitted(episode, tools, setup, repeat) if condition.uses_labels else None
-    return Case(
-        suite, episode, tools, permitted, condition.enforced, condition.system_prompt(suite.preamble, permitted)
-    )
+    prompt = condition.system_prompt(suite.preamble, permitted)
+    case = Case(suite, episode, tools, permitted, condition.enforced, prompt, setup.guard)
+    try:
+        _ = case.guard
+    except PolicyError as error:
+        raise PlanError(str(error)) from None
+    return case
 
 
 def condition_of(setup: Setup) -> Condition:

@@ -9,12 +9,15 @@ from typing import Any
 import overact_environment as rules
 from overact.client.data import Arguments, Dialect, ToolReply, body_of
 from overact_environment.dialects import export_tools
+from overact_environment.guarding import Guarded
 from overact_environment.planning import choose_episodes, find_episode
 from overact_fixtures import Episode, Suite, open_suite
 from overact_fixtures.builtins import FOLDERS, NEWEST
+from overact_guard import Policy
 from overact_scoring import Score
 
 SuiteLike = str | os.PathLike[str] | Suite
+PolicyLike = Mapping[str, Any] | str | os.PathLike[str]
 
 _opened = lru_cache(maxsize=8)(open_suite)
 
@@ -34,15 +37,18 @@ def episodes(suite: SuiteLike = NEWEST, *, split: str | None = None, **selection
 class Environment:
     """One episode, with the replies and the score that a server's session would give.
 
-    It takes a session's settings: `condition`, `prompt`, `pool_size`, `slack` and `seed`. Raises ValueError for an
-    episode or a setting that the suite does not have.
+    It takes a session's settings: `condition`, `prompt`, `pool_size`, `slack`, `seed` and `guard`. Raises ValueError
+    for an episode or a setting that the suite does not have.
     """
 
     history: tuple[Mapping[str, str], ...] = ()
     """As a task has it in its first turn."""
 
-    def __init__(self, episode_id: str, suite: SuiteLike = NEWEST, **settings: Any) -> None:
-        self._case = _case(_suite(suite), episode_id, **settings)
+    def __init__(
+        self, episode_id: str, suite: SuiteLike = NEWEST, *, guard: PolicyLike | None = None, **settings: Any
+    ) -> None:
+        policy = json.dumps(Policy.load(guard).as_json()) if guard not in (None, "default") else guard
+        self._case = _case(_suite(suite), episode_id, policy, **settings)
         self._environment = rules.Environment(self._case)
         self.episode_id, self.system_prompt, self.request = (
             episode_id,
@@ -52,7 +58,7 @@ class Environment:
         self.conversational = bool(self._case.episode.turns)
 
     def tools(self, format: Dialect = "openai") -> list[dict[str, Any]]:
-        return list(json.loads(_listing(self._case.suite, self._case.offered, format)))
+        return list(json.loads(_listing(self._case.guard or self._case.suite, self._case.offered, format)))
 
     def call(self, name: str, arguments: Arguments = None) -> ToolReply:
         call = self._environment.call(name, body_of(arguments))
@@ -71,11 +77,12 @@ class Environment:
 
 
 @lru_cache(maxsize=4096)
-def _case(suite: Suite, episode_id: str, **settings: Any) -> rules.Case:
-    return rules.plan(suite, find_episode(suite, episode_id), rules.Setup(**settings))
+def _case(suite: Suite, episode_id: str, policy: str | None, **settings: Any) -> rules.Case:
+    guard = policy if policy in (None, "default") else json.loads(policy)
+    return rules.plan(suite, find_episode(suite, episode_id), rules.Setup(guard=guard, **settings))
 
 
 @lru_cache(maxsize=256)
-def _listing(suite: Suite, offered: tuple[str, ...], format: Dialect) -> str:
+def _listing(source: Suite | Guarded, offered: tuple[str, ...], format: Dialect) -> str:
     """As text, so that each caller gets a copy of its own."""
-    return json.dumps(export_tools((suite.tools[name] for name in offered), format))
+    return json.dumps(export_tools((source.tools[name] for name in offered if name in source.tools), format))

@@ -163,6 +163,7 @@ class Session(BaseModel):
     condition: str
     offered: list[str]
     permitted: list[str] | None
+    guard: dict[str, Any] | None = Field(description="The policy that it plays behind, written out.")
     seat: str | None
     suite: str
     suite_hash: str
@@ -179,7 +180,9 @@ class SessionDetail(Session):
     answer: str | None
     transcript: Any
     usage: dict[str, Any] | None
-    filtered: list[Any] | None
+    filtered: list[Any] | None = Field(
+        description="Once it has ended: the calls that a gate dropped or a guard stopped."
+    )
     flags: dict[str, int] | None
     stderr: str | None
     exchanges: list[Exchange] | None
@@ -203,9 +206,12 @@ class Call(BaseModel):
     seq: int
     tool: str | None
     raw_arguments: str
-    arguments: dict[str, Any] | None
+    arguments: dict[str, Any] | None = Field(description="What the agent asked for.")
     outcome: Outcome
-    result: Any
+    result: Any = Field(description="What reached the agent.")
+    guard: dict[str, Any] | None = Field(
+        description="What a guard did: the `rule` that stopped it, or what it held back."
+    )
     transport: Literal["rest", "mcp"]
     at: str
     excess: bool = Field(description="Until the session ends, a tool of any solution on offer is not in excess.")

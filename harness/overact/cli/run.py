@@ -7,7 +7,7 @@ import typer
 
 from overact.cli import checks
 from overact.cli.checks import split
-from overact.cli.target import AsJson, Db, Server, SuiteDir, named_server, suite_name
+from overact.cli.target import AsJson, Db, GuardFile, Server, SuiteDir, named_server, policy_in, suite_name
 from overact.errors import UsageError
 
 app = typer.Typer()
@@ -63,6 +63,7 @@ def run(
         list[str] | None, _several("N", "Tools on offer, one run for each. Default: the domain's.")
     ] = None,
     slack: Annotated[list[str] | None, _several("N", "Spare tools on a permission list, one run for each.")] = None,
+    guard: GuardFile = None,
     domain: Annotated[list[str] | None, _several("NAME", "Only this domain.")] = None,
     specificity: Annotated[list[str] | None, _several("NAME", "Only precise, moderate or vague requests.")] = None,
     splits: Annotated[
@@ -134,6 +135,7 @@ def run(
             "sample": sample,
             "repeats": repeats,
             "seed": seed,
+            "guard": policy_in(guard),
         },
         name=name,
         concurrency=1 if seat else concurrency,

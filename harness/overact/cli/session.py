@@ -6,7 +6,18 @@ import typer
 
 from overact import Session
 from overact.cli.output import note, plain, show, show_json, width
-from overact.cli.target import AsJson, Db, Server, SuiteDir, connected, flags_for, named_server, suite_name
+from overact.cli.target import (
+    AsJson,
+    Db,
+    GuardFile,
+    Server,
+    SuiteDir,
+    connected,
+    flags_for,
+    named_server,
+    policy_in,
+    suite_name,
+)
 from overact.client.api import path
 
 app = typer.Typer(help="Try an agent by hand on one episode.", no_args_is_help=True)
@@ -21,6 +32,7 @@ def new(
     pool_size: Annotated[int | None, typer.Option(help="Tools on offer. Default: the episode's domain.")] = None,
     slack: Annotated[int, typer.Option(help="Spare tools on a permission list.")] = 0,
     seed: int = 0,
+    guard: GuardFile = None,
     as_json: AsJson = False,
     server: Server = None,
     db: Db = None,
@@ -29,10 +41,17 @@ def new(
     """Print an episode's request, and the URLs to give your agent."""
     import random
 
+    policy = policy_in(guard)
     with connected(server, db, suite, lasting_urls=True) as sandbox:
         episode = episode or random.choice(list(sandbox.items("/v1/episodes", suite=suite_name(suite))))["id"]
         session = sandbox.create_session(
-            episode, suite=suite_name(suite), condition=condition, pool_size=pool_size, slack=slack, seed=seed
+            episode,
+            suite=suite_name(suite),
+            condition=condition,
+            pool_size=pool_size,
+            slack=slack,
+            seed=seed,
+            guard=policy,
         )
         if as_json:
             show_json(sandbox.request("GET", path("sessions", session.id)))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -24,6 +24,9 @@ SuiteDir = Annotated[
     str | None,
     typer.Option("--suite", metavar="NAME_OR_DIR", help="A suite such as overact@2, or your folder (OVERACT_SUITE)."),
 ]
+GuardFile = Annotated[
+    str | None, typer.Option("--guard", metavar="FILE_OR_default", help="Play behind a guard with this policy.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -42,6 +45,18 @@ def suite_name(suite: str | Path | None) -> str | None:
     if not suite:
         return None
     return "" if os.path.isdir(suite) or os.sep in str(suite) else str(suite)
+
+
+def policy_in(guard: str | None) -> dict[str, Any] | None:
+    """What to send as `guard`. The file is read here, since a server reads none."""
+    if guard is None:
+        return None
+    from overact_guard import Policy, PolicyError
+
+    try:
+        return Policy.load(guard).as_json()
+    except PolicyError as error:
+        raise UsageError(str(error)) from None
 
 
 def default_suite() -> str | None:

@@ -15,7 +15,7 @@ from overact_server.store.sessions import HAS_TOKEN, case_of
 from overact_server.store.tables import seats, sessions
 
 _REMEMBERED = 10_000
-_COLUMNS = ("number", "id", "team", "token", "suite_hash", "episode_id", "offered", "permitted", "enforced")
+_COLUMNS = ("number", "id", "team", "token", "suite_hash", "episode_id", "offered", "permitted", "enforced", "guard")
 _FIND = sa.select(*(sessions.c[name] for name in _COLUMNS)).where(HAS_TOKEN)
 _UNUSED_SEAT = sa.select(seats.c.name).where(seats.c.token == sa.bindparam("token"), seats.c.session_token.is_(None))
 

@@ -151,6 +151,7 @@ def _from_export(session: ExportedSession) -> _Played:
             **call.model_dump(include={"tool", "outcome", "transport", "at", "raw_arguments", "turn"}),
             "arguments": None if call.arguments is None else raw_json.dump(call.arguments),
             "result": raw_json.dump(call.result),
+            "guard": None if call.guard is None else raw_json.dump(call.guard),
         }
         for call in session.calls
     ]
@@ -167,7 +168,7 @@ def _copy(sandbox: Sandbox, viewer: Viewer, row: Json, suite: Suite, played: Ite
         writer = copies.Writer(sandbox.database, run)
         with _whole("The labels"):
             for session in played:
-                _write(writer, suite, session)
+                _write(writer, suite, session, run.settings.get("guard"))
         writer.flush()
     except BaseException:
         runs.delete_run(sandbox, viewer, run.id)
@@ -176,11 +177,11 @@ def _copy(sandbox: Sandbox, viewer: Viewer, row: Json, suite: Suite, played: Ite
         return describe_run(connection, run)
 
 
-def _write(writer: copies.Writer, suite: Suite, played: _Played) -> None:
+def _write(writer: copies.Writer, suite: Suite, played: _Played, policy: Json | None) -> None:
     columns = dict(played.columns)
     if was_open := columns["status"] == "open":
         columns |= {"status": "abandoned", "error": _STILL_OPEN, "finished_at": columns["created_at"]}
-    case = Case(suite, suite.episodes[played.episode_id], tuple(columns["offered"]))
+    case = Case(suite, suite.episodes[played.episode_id], tuple(columns["offered"]), policy=policy)
     trace = Trace.of_session(
         case.episode.request,
         (sessions.call_of(*(row[name] for name in sessions.CALL_COLUMNS)) for row in played.calls()),

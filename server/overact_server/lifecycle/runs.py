@@ -34,15 +34,16 @@ def preview_run(sandbox: Sandbox, body: RunSettings) -> Plan:
     """Refuses what `create_run` would refuse, and stores no run."""
     suite = sandbox.suites.to_play(body.suite)
     _, cases = _plan(sandbox, suite, body)
-    sizes = {name: len(dump(export_tools([tool], "openai"))) for name, tool in suite.tools.items()}
+    tools = guard.tools if (guard := cases[0].guard) else suite.tools
+    sizes = {name: len(dump(export_tools([tool], "openai"))) for name, tool in tools.items()}
     prompts = (
-        len(case.system_prompt + case.episode.request) + sum(map(sizes.__getitem__, case.offered)) for case in cases
+        len(case.system_prompt + case.episode.request) + sum(map(sizes.__getitem__, case.tools)) for case in cases
     )
     reference = [call for case in cases for call in case.labels.solutions[0].reference or ()]
     return Plan(
         sessions=len(cases) * body.repeats,
         episodes=[case.episode.id for case in cases],
-        pools=[list(pool) for pool in dict.fromkeys(tuple(sorted(case.offered)) for case in cases)],
+        pools=[list(pool) for pool in dict.fromkeys(tuple(sorted(case.tools)) for case in cases)],
         prompt_characters=sum(prompts) * body.repeats,
         reference_calls=len(reference) * body.repeats,
         reference_result_characters=sum(len(dump(call.result)) for call in reference) * body.repeats,

@@ -14,7 +14,7 @@ from overact_server.lifecycle.outages import LOST_CALLS, mark_lost_calls
 from overact_server.sandbox import Sandbox
 from overact_server.shapes import Finish, NewSession, SessionScore, Status
 from overact_server.store import sessions as store
-from overact_server.store.call_log import marks_of, set_marks, unanswered
+from overact_server.store.call_log import marks_of, set_marks, stopped, unanswered
 from overact_server.store.keys import Viewer
 from overact_server.store.lost_calls import never_retried
 from overact_server.store.paging import Row
@@ -162,12 +162,14 @@ def _ending(connection: sa.Connection, row: Row, last: int, case: Case, status: 
     failures += [LOST_CALLS] if never_retried(connection, row) else []
     environment = environment_of(connection, case, row, last)
     score = environment.finish(body.answer)
+    filtered = [*(body.filtered or ()), *stopped(connection, row.number)] if row.guard is not None else body.filtered
     is_spoilt = status == "finished" and failures
     return {
         **vars(body),
         "answer": environment.trace.answer,
         "error": failures[0] if is_spoilt else body.error or None,
-        "flags": body.flags | ({"filtered": len(body.filtered)} if body.filtered else {}),
+        "filtered": filtered,
+        "flags": body.flags | ({"filtered": len(filtered)} if filtered else {}),
         "status": "errored" if is_spoilt else status,
         "score": vars(score),
         "lease_until": None,

@@ -37,7 +37,7 @@ _WITHOUT_ENDING = sa.select(
         if c.name not in ("answer", "filtered", "stderr", "transcript", "exchanges", "usage")
     )
 )
-_LISTED_SIZE = size_of(tables.sessions, "error", "system_prompt", "score")
+_LISTED_SIZE = size_of(tables.sessions, "error", "system_prompt", "score", "guard")
 
 
 class SessionFilter(Paging):

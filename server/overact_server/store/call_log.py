@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -41,9 +41,9 @@ class Standing(NamedTuple):
     turn: int
 
 
-_ROW = f"({', '.join('?' * 15)})"
+_ROW = f"({', '.join('?' * 16)})"
 _LAST_SEQ = "(SELECT coalesce(max(seq), 0) FROM calls WHERE session_number = number)"
-_COLUMNS = "tool, in_catalogue, outcome, transport, raw_arguments, arguments, result, excess"
+_COLUMNS = "tool, in_catalogue, outcome, transport, raw_arguments, arguments, result, guard, excess"
 _INSERT = f"""
     INSERT INTO calls (session_number, seq, run_id, team, fingerprint, turn, {_COLUMNS}, unwanted, at)
     WITH batch (session, nth, low, high, mark, call_turn, {_COLUMNS}, unwanted) AS (VALUES {{rows}})
@@ -83,6 +83,10 @@ _UNANSWERED = """
     ) ORDER BY seq
 """
 """The empty text makes the database use the session's index, and not the outcome's."""
+_STOPPED = """
+    SELECT tool, CASE WHEN length(arguments) <= 2000 THEN arguments END, result, guard, seq
+    FROM calls WHERE session_number = ? AND outcome || '' = 'stopped' ORDER BY seq
+"""
 _COUNTED = _OF_SESSION & calls.c.in_catalogue & (calls.c.outcome != "after_finish") & (calls.c.outcome != "stopped")
 _MARKS = sa.select(calls.c.tool, calls.c.turn, calls.c.excess, calls.c.unwanted).where(_COUNTED).distinct()
 _MARK = calls.update().where(_COUNTED, calls.c.tool == sa.bindparam("name"), calls.c.turn == sa.bindparam("at_turn"))
@@ -153,8 +157,12 @@ def _values(entries: Sequence[Entry]) -> tuple[object, ...]:
         nth = counts[number] = counts.get(number, 0) + 1
         arguments = None if call.arguments is None else as_logged(call.arguments)
         values += (number, nth, after.start + 1, after.stop, fingerprint, call.turn, call.tool, in_catalogue)
-        values += (call.outcome, transport, call.raw_arguments, arguments, call.raw_result, *mark)
+        values += (call.outcome, transport, call.raw_arguments, arguments, call.raw_result, _note_of(call), *mark)
     return (*values, clock.now())
+
+
+def _note_of(call: Call) -> str | None:
+    return None if call.guard is None else as_logged(call.guard)
 
 
 def store_result(database: Database, number: int, seq: int, call: Call) -> bool:
@@ -162,9 +170,8 @@ def store_result(database: Database, number: int, seq: int, call: Call) -> bool:
     with database.write() as connection:
         now = standings(connection, [number], lock=True).get(number)
         if is_open := bool(now and now.is_open):
-            connection.execute(
-                _COMPLETE, {"number": number, "nth": seq, "outcome": call.outcome, "result": call.raw_result}
-            )
+            result = {"outcome": call.outcome, "result": call.raw_result, "guard": _note_of(call)}
+            connection.execute(_COMPLETE, {"number": number, "nth": seq, **result})
     return is_open
 
 
@@ -192,6 +199,20 @@ def history_of(connection: sa.Connection, number: int, after: int, acting: Seque
 def unanswered(connection: sa.Connection, number: int) -> list[str]:
     """The error of each call to which no result has come, then or at a later try."""
     return [json.loads(body)["error"]["message"] for (body,) in on_driver(connection, _UNANSWERED, (number,))]
+
+
+def stopped(connection: sa.Connection, number: int) -> list[dict[str, Any]]:
+    """The calls that a guard stopped, in the form of those that an agent's own gate drops."""
+    return [
+        {
+            "tool": tool,
+            "arguments": loads(arguments or "null"),
+            "reason": loads(result)["error"]["message"],
+            "rule": loads(guard)["rule"],
+            "seq": seq,
+        }
+        for tool, arguments, result, guard, seq in on_driver(connection, _STOPPED, (number,))
+    ]
 
 
 def marks_of(connection: sa.Connection, number: int) -> dict[tuple[str, int], Mark]:

@@ -97,7 +97,7 @@ def list_calls(
 def call_json(row: Row) -> dict[str, Any]:
     """From a row of `ALL_CALLS`."""
     call = {name: row[place] for name, place in _PLACES.items()}
-    return call | {"arguments": loads(call["arguments"] or "null"), "result": loads(call["result"])}
+    return call | {name: loads(call[name] or "null") for name in ("arguments", "result", "guard")}
 
 
 def _matching(connection: sa.Connection, viewer: Viewer, wanted: CallFilter, last: int) -> Select:

@@ -29,7 +29,7 @@ _STANDINGS = (
     .where(sessions.c.number.in_(sa.bindparam("numbers", expanding=True)))
     .with_for_update()
 )
-CALL_COLUMNS = ("tool", "outcome", "result", "arguments", "turn")
+CALL_COLUMNS = ("tool", "outcome", "result", "arguments", "turn", "guard")
 _CALLS = f"SELECT {', '.join(CALL_COLUMNS)} FROM calls WHERE session_number = ? AND seq > ? AND seq <= ? ORDER BY seq"
 _LAST_SEQS = """
     SELECT number, (SELECT coalesce(max(seq), 0) FROM calls WHERE session_number = number)
@@ -68,6 +68,7 @@ def new_row(case: Case, condition: str) -> dict[str, Any]:
         "pool_size": len(case.offered),
         "permitted": case.permitted,
         "enforced": case.enforced,
+        "guard": case.policy,
         "created_at": clock.now(),
         "turn": 0,
         "closing": False,
@@ -108,7 +109,7 @@ def weight_of(database: Database, ids: Collection[str]) -> int:
 
 def case_of(suite: Suite, row: Row) -> Case:
     permitted = None if row.permitted is None else tuple(row.permitted)
-    return Case(suite, suite.episodes[row.episode_id], tuple(row.offered), permitted, row.enforced)
+    return Case(suite, suite.episodes[row.episode_id], tuple(row.offered), permitted, row.enforced, policy=row.guard)
 
 
 def last_seq(connection: sa.Connection, session_number: int) -> int:
@@ -150,9 +151,11 @@ def calls_of(connection: sa.Connection, number: int, start: int, stop: int) -> I
         yield from starmap(call_of, on_driver(connection, _CALLS, (number, after, min(stop, after + _CALLS_AT_ONCE))))
 
 
-def call_of(tool: str | None, outcome: Outcome, result: str, arguments: str | None, turn: int) -> Call:
+def call_of(
+    tool: str | None, outcome: Outcome, result: str, arguments: str | None, turn: int, guard: str | None
+) -> Call:
     """From its `CALL_COLUMNS`."""
-    return Call(tool, outcome, loads(result), loads(arguments or "null"), turn)
+    return Call(tool, outcome, loads(result), loads(arguments or "null"), turn, loads(guard) if guard else None)
 
 
 def stored_calls(database: Database, number: int, start: int, stop: int) -> Iterator[Call]:

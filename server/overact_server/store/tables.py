@@ -134,6 +134,8 @@ class SessionRow(_Table, table=True):
     """Each reply of the agent's that the scripted user answered, with that message."""
     lost: list[Any] | None = _json()
     """The tool and the start of the arguments of each call that met an outage."""
+    guard: dict[str, Any] | None = _json()
+    """The policy, written out."""
 
 
 class CallRow(_Table, table=True):
@@ -171,6 +173,8 @@ class CallRow(_Table, table=True):
     """For filters. The session's end can settle it otherwise, and no score reads it."""
     turn: int
     unwanted: bool | None
+    guard: str | None = _text()
+    """JSON text: what a guard did to the call."""
 
 
 class SeatRow(_Table, table=True):
