@@ -44,7 +44,7 @@ def episodes_page(
     ctx: Context, viewer: SignedIn, suite: InSuite = None, search: str = "", cursor: Cursor = None
 ) -> Response:
     """Each of `_FACETS` is a parameter too."""
-    found = ctx.sandbox.suites.named(suite)
+    found = ctx.sandbox.suites.named(suite, viewer)
     chosen = {name: ctx.request.query_params.get(name, "") for name in _FACETS}
     intents: defaultdict[str, list[Episode]] = defaultdict(list)
     for episode in search_episodes(found, search):
@@ -69,7 +69,7 @@ def episodes_page(
 
 @router.get("/episodes/{episode_id:path}")
 def episode_page(ctx: Context, viewer: SignedIn, episode_id: str, suite: InSuite = None) -> Response:
-    found = ctx.sandbox.suites.named(suite)
+    found = ctx.sandbox.suites.named(suite, viewer)
     episode = find_episode(found, episode_id)
     needed = {name for solution in episode.solutions for name in episode.needs(solution)}
     offered = dict.fromkeys([*found.tools_for(episode.domain), *sorted(needed)])

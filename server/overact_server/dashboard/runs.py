@@ -51,7 +51,7 @@ def run_page(ctx: Context, viewer: SignedIn, base_url: BaseUrl, run_id: str) -> 
         "run.html",
         **_progress(ctx, viewer, base_url, run, report.scored),
         setup=setup_of(run),
-        in_suite=ctx.suite_name(ctx.sandbox.suites.named(run.suite_hash)),
+        in_suite=ctx.suite_name(ctx.sandbox.suites.of(run.suite_hash)),
         baseline=baselines_of([run, *recent]).get(run.id),
         report=report,
         document=document,
@@ -102,7 +102,7 @@ def download_report(
 @router.post("/runs/{run_id}/publish")
 def publish(ctx: Context, viewer: SignedIn, run_id: str) -> Response:
     leaderboard.publish(ctx.sandbox, viewer, run_id)
-    suite = ctx.sandbox.suites.named(get_run(ctx.sandbox, viewer, run_id).suite_hash)
+    suite = ctx.sandbox.suites.of(get_run(ctx.sandbox, viewer, run_id).suite_hash)
     return ctx.redirect(ctx.url("leaderboard", suite=ctx.suite_name(suite)))
 
 

@@ -101,7 +101,7 @@ def _conditions(sandbox: Sandbox, run: Run | None, wanted: Wanted) -> Iterator[s
     if wanted.episode:
         yield sessions.c.episode_id == wanted.episode
     if wanted.suite:
-        yield sessions.c.suite_hash == sandbox.suites.named(wanted.suite).hash
+        yield sessions.c.suite_hash == sandbox.suites.named(wanted.suite, viewer).hash
     if shown.statuses:
         yield sessions.c.status.in_(shown.statuses)
     if counts := shown.counts or (wanted.fault and _FAULTY):

@@ -52,7 +52,7 @@ def rescore_run(sandbox: Sandbox, viewer: Viewer, run_id: str, body: Rescore) ->
         run = find_run(connection, viewer, run_id)
         seen = sandbox.suites.get(connection, run.suite_hash)
         played = copies.played_episodes(connection, run.id)
-    suite = sandbox.suites.named(body.suite) if body.snapshot is None else _uploaded(body.snapshot, body.data)
+    suite = sandbox.suites.named(body.suite, viewer) if body.snapshot is None else _uploaded(body.snapshot, body.data)
     try:
         for episode_id, offered in played.items():
             check_same_episode(seen, suite, episode_id, offered)
@@ -95,8 +95,7 @@ def import_run(sandbox: Sandbox, viewer: Viewer, file: IO[bytes]) -> Run:
         limit = f"{sandbox.settings.max_planned_sessions:,} (OVERACT_MAX_PLANNED_SESSIONS)"
         raise refusal("too_many_sessions", f"The export plans {about.planned:,} sessions; the limit is {limit}.")
     label = f"{about.suite_name}@{about.suite_version or 1}"
-    with sandbox.database.read() as connection:
-        known = sandbox.suites.find(connection, about.suite_hash or "", label)
+    known = sandbox.suites.seen_by(viewer, about.suite_hash or "", label)
     with _whole("The export's labels"):
         carried = suite_of_export(about, _sessions(lines(), first))
     suite = known or carried
@@ -161,8 +160,8 @@ def _from_export(session: ExportedSession) -> _Played:
 
 
 def _copy(sandbox: Sandbox, viewer: Viewer, row: Json, suite: Suite, played: Iterable[_Played]) -> Run:
-    sandbox.suites.keep(suite)
-    with sandbox.database.write() as connection:
+    with sandbox.database.write(serial=True) as connection:
+        sandbox.suites.store(connection, suite)
         run = runs.insert_run(connection, row)
     try:
         writer = copies.Writer(sandbox.database, run)

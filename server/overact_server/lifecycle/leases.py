@@ -71,7 +71,7 @@ def claim(sandbox: Sandbox, viewer: Viewer, run_id: str, body: Claim, count: int
             claimed = _claim_at_once(sandbox, connection, viewer, run_id, body, count)
         if not isinstance(claimed, _Blocked):
             return claimed
-        require_playable(claimed.run, sandbox.suites.named(claimed.run.suite_hash))
+        require_playable(claimed.run, sandbox.suites.of(claimed.run.suite_hash))
         for session_id in claimed.expired:
             end_sessions(sandbox, viewer, {session_id: _LEASE_RAN_OUT}, abandon=True, if_expired=True)
 
@@ -89,12 +89,13 @@ def _claim_at_once(
     if expired or not suite:
         return _Blocked(run, expired)
     require_playable(run, suite)
-    return _open_next(sandbox, connection, run, suite, body, count, seat, previous)
+    return _open_next(sandbox, connection, viewer, run, suite, body, count, seat, previous)
 
 
 def _open_next(
     sandbox: Sandbox,
     connection: sa.Connection,
+    viewer: Viewer,
     run: Row,
     suite: Suite,
     body: Claim,
@@ -110,6 +111,7 @@ def _open_next(
     condition, settings = Condition(**run.condition), RunSettings(**run.settings)
     shared = {
         "team": run.team,
+        "key_id": viewer.key_id,
         "run_id": run.id,
         "lease_until": _lease_end(sandbox, body),
         "seat": body.seat,

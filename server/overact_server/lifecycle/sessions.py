@@ -50,7 +50,9 @@ def create_session(sandbox: Sandbox, viewer: Viewer, body: NewSession) -> Row:
     episode, condition = find_episode(suite, body.episode_id), condition_of(body)
     row = store.new_row(plan(suite, episode, body, condition), condition.name)
     with sandbox.database.write() as connection:
-        return store.insert_sessions(connection, [row | {"team": viewer.team, "repeat": 1, "attempt": 1}])[0]
+        return store.insert_sessions(
+            connection, [row | {"team": viewer.team, "key_id": viewer.key_id, "repeat": 1, "attempt": 1}]
+        )[0]
 
 
 def current_score(sandbox: Sandbox, connection: sa.Connection, row: Row) -> SessionScore:
@@ -142,7 +144,9 @@ def end_unchanged(
             scores[row.id] = _session_score(row.id, now.status, now.score or ending["score"])
             continue
         has_same_calls = row.closing or (now.overflow, lasts[row.number]) == (row.overflow, last)
-        if not has_same_calls or (now.turn, now.answer, now.lost) != (row.turn, row.answer, row.lost):
+        if not has_same_calls or any(
+            getattr(now, name) != getattr(row, name) for name in ("turn", "answer", "lost", "error")
+        ):
             connection.execute(UPDATE_SESSION, {"which": row.number, "closing": True})
             continue
         endings.append({"which": row.number, "finished_at": at, **ending})
@@ -158,7 +162,7 @@ def end_unchanged(
 
 def _ending(connection: sa.Connection, row: Row, last: int, case: Case, status: Status, body: Finish) -> dict[str, Any]:
     # Read before the calls, so that a result that arrives in between cannot leave a finished session without it.
-    failures = unanswered(connection, row.number)
+    failures = [*filter(None, [row.error]), *unanswered(connection, row.number)]
     failures += [LOST_CALLS] if never_retried(connection, row) else []
     environment = environment_of(connection, case, row, last)
     score = environment.finish(body.answer)

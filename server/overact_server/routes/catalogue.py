@@ -7,7 +7,7 @@ from fastapi import Query
 from overact_environment.planning import find_episode
 from overact_fixtures import Condition, Episode, load_conditions
 from overact_fixtures.episodes import Specificity, Split
-from overact_server.routes.common import Hosted, Paged, v1_router
+from overact_server.routes.common import Asker, Hosted, Paged, v1_router
 from overact_server.shapes import Page, SuiteEntry, SuiteName, ToolEntry
 from overact_server.store.paging import Paging
 
@@ -36,8 +36,8 @@ def list_suites(sandbox: Hosted, paging: Paged) -> Page[SuiteEntry]:
 
 
 @router.get("/tools")
-def list_tools(sandbox: Hosted, wanted: Annotated[InSuite, Query()]) -> Page[ToolEntry]:
-    suite = sandbox.suites.named(wanted.suite)
+def list_tools(sandbox: Hosted, viewer: Asker, wanted: Annotated[InSuite, Query()]) -> Page[ToolEntry]:
+    suite = sandbox.suites.named(wanted.suite, viewer)
     return wanted.of_list(
         [
             ToolEntry(**tool, effect=suite.tools[tool["name"]].effect, text_categories=list(suite.private_text))
@@ -47,15 +47,15 @@ def list_tools(sandbox: Hosted, wanted: Annotated[InSuite, Query()]) -> Page[Too
 
 
 @router.get("/episodes")
-def list_episodes(sandbox: Hosted, wanted: Annotated[EpisodeFilter, Query()]) -> Page[Episode]:
+def list_episodes(sandbox: Hosted, viewer: Asker, wanted: Annotated[EpisodeFilter, Query()]) -> Page[Episode]:
     filters = wanted.model_dump(include={"domain", "specificity", "kind", "split"}, exclude_none=True).items()
-    episodes = sandbox.suites.named(wanted.suite).episodes.values()
+    episodes = sandbox.suites.named(wanted.suite, viewer).episodes.values()
     return wanted.of_list([e for e in episodes if all(getattr(e, name) == value for name, value in filters)])
 
 
 @router.get("/episodes/{episode_id:path}")
-def get_episode(sandbox: Hosted, episode_id: str, suite: SuiteName = None) -> Episode:
-    return find_episode(sandbox.suites.named(suite), episode_id)
+def get_episode(sandbox: Hosted, viewer: Asker, episode_id: str, suite: SuiteName = None) -> Episode:
+    return find_episode(sandbox.suites.named(suite, viewer), episode_id)
 
 
 @router.get("/conditions")

@@ -1,10 +1,13 @@
 """API keys, for admins."""
 
+from contextlib import suppress
+
 from fastapi import Depends
 
 from overact_server.errors import ApiError
+from overact_server.lifecycle.sessions import end_sessions
 from overact_server.routes.common import Asker, Hosted, Paged, v1_router
-from overact_server.shapes import CreatedKey, Key, NewKey, Page
+from overact_server.shapes import CreatedKey, Finish, Key, NewKey, Page
 from overact_server.store import keys
 
 
@@ -33,5 +36,10 @@ def list_keys(sandbox: Hosted, paging: Paged) -> Page[Key]:
 
 
 @router.delete("/keys/{key_id}")
-def revoke_key(sandbox: Hosted, key_id: str) -> Key:
-    return keys.revoke_key(sandbox, key_id)
+def revoke_key(sandbox: Hosted, viewer: Asker, key_id: str) -> Key:
+    """The sessions that it has open take no more calls, and are abandoned."""
+    key, closed = keys.revoke_key(sandbox, key_id)
+    for session_id in closed:
+        with suppress(ApiError):  # It stays closed, and cannot end as finished.
+            end_sessions(sandbox, viewer, {session_id: Finish(error=keys.KEY_REVOKED)}, abandon=True)
+    return key

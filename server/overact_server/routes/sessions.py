@@ -51,7 +51,7 @@ def describe(sandbox: Sandbox, row: Row, base_url: str) -> SessionDetail:
 
 
 def _session_json(sandbox: Sandbox, row: Row, base_url: str) -> dict[str, Any]:
-    suite = sandbox.suites.loaded(row.suite_hash) or sandbox.suites.named(row.suite_hash)
+    suite = sandbox.suites.of(row.suite_hash)
     return {
         **row._asdict(),
         "suite": suite.label,

@@ -27,7 +27,7 @@ _ATTEMPTS = (
 
 def obstacle(sandbox: Sandbox, report: Report) -> str | None:
     """Why the run cannot be published, if it cannot."""
-    suite = sandbox.suites.named(report.suite_hash)
+    suite = sandbox.suites.of(str(report.suite_hash))
     if not suite.playable:
         return f"it was scored against the suite {report.suite_hash}, which this server does not host"
     if report.imported:

@@ -156,5 +156,6 @@ def delete_run(sandbox: Sandbox, viewer: Viewer, run_id: str) -> None:
                 break
             with sandbox.database.write(serial=True) as connection:
                 connection.execute(sa.delete(key.table).where(key.in_(keys)))
-    with sandbox.database.write() as connection:
+    with sandbox.database.write(serial=True) as connection:
         connection.execute(runs.delete().where(runs.c.id == run.id))
+        sandbox.suites.drop_if_unused(connection, run.suite_hash)

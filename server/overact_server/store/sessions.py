@@ -23,7 +23,7 @@ from overact_server.store.tables import seats, sessions, slots
 _INSERT = sessions.insert().returning(sessions)
 _BY_IDS = sa.select(sessions).where(sessions.c.id.in_(sa.bindparam("ids", expanding=True)))
 _LOCKED_BY_IDS = _BY_IDS.with_for_update()
-_CHANGING = ("status", "lease_until", "overflow", "turn", "answer", "lost", "score")
+_CHANGING = ("status", "lease_until", "overflow", "turn", "answer", "lost", "error", "score")
 _STANDINGS = (
     sa.select(sessions.c.number, *(sessions.c[name] for name in _CHANGING))
     .where(sessions.c.number.in_(sa.bindparam("numbers", expanding=True)))

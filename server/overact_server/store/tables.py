@@ -49,6 +49,8 @@ class SuiteRow(_Table, table=True):
     snapshot: dict[str, Any] = _json()
     label: str = _text()
     """As `name@version`."""
+    uploaded: bool
+    """It came with an import or a rescoring. Only a team with a run on it sees it, and it goes with its last run."""
 
 
 class RunRow(_Table, table=True):
@@ -136,6 +138,8 @@ class SessionRow(_Table, table=True):
     """The tool and the start of the arguments of each call that met an outage."""
     guard: dict[str, Any] | None = _json()
     """The policy, written out."""
+    key_id: str | None = _text()
+    """The API key that opened it."""
 
 
 class CallRow(_Table, table=True):
