@@ -76,7 +76,7 @@ def run_sessions_page(ctx: Context, viewer: SignedIn, run_id: str, wanted: Annot
 
 def _page(ctx: PageContext, viewer: Viewer, run: Run | None, wanted: Wanted) -> Response:
     sandbox = ctx.sandbox
-    query = _LISTED.where(viewer.sees(sessions), *_conditions(sandbox, run, wanted))
+    query = _LISTED.where(viewer.sees(sessions), *_conditions(sandbox, viewer, run, wanted))
     with sandbox.database.read() as connection:
         found, next_cursor = _matching(sandbox, connection, query, wanted, newest_first=run is None)
         owners = connection.execute(sa.select(runs).where(runs.c.id.in_({row.run_id for row, _ in found} - {None})))
@@ -93,7 +93,7 @@ def _page(ctx: PageContext, viewer: Viewer, run: Run | None, wanted: Wanted) -> 
     )
 
 
-def _conditions(sandbox: Sandbox, run: Run | None, wanted: Wanted) -> Iterator[sa.ColumnElement[bool]]:
+def _conditions(sandbox: Sandbox, viewer: Viewer, run: Run | None, wanted: Wanted) -> Iterator[sa.ColumnElement[bool]]:
     """An open session has no stored score, so any that has a call may match."""
     shown = _FILTERS[wanted.show]
     if run:

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 _REMEMBERED = 4
 _LABEL = sa.select(suites.c.label).where(suites.c.hash == sa.bindparam("hash"))
 _SNAPSHOT = sa.select(suites.c.snapshot).where(suites.c.hash == sa.bindparam("hash"))
-_UPLOADED = sa.select(suites.c.uploaded).where(suites.c.hash == sa.bindparam("hash"))
 _HAS_RUN = sa.exists().where(runs.c.suite_hash == suites.c.hash)
 
 
@@ -77,12 +76,13 @@ class SuiteRegistry:
 
     def store(self, connection: sa.Connection, suite: Suite) -> None:
         """One that cannot be played counts as uploaded, and needs its run in the same `serial` transaction."""
-        uploaded = connection.scalar(_UPLOADED, {"hash": suite.hash})
-        if uploaded is None:
+        if connection.scalar(_LABEL, {"hash": suite.hash}) is None:
             row = {"hash": suite.hash, "label": suite.label, "snapshot": suite.snapshot, "uploaded": not suite.playable}
             connection.execute(suites.insert(), row)
-        elif uploaded and suite.playable:
-            connection.execute(suites.update().where(suites.c.hash == suite.hash).values(uploaded=False))
+        elif suite.playable and suite.hash not in self._kept:
+            # A snapshot also holds what is derived from the suite, which a release may change under the same hash.
+            hosted = {"uploaded": False, "snapshot": suite.snapshot}
+            connection.execute(suites.update().where(suites.c.hash == suite.hash).values(hosted))
 
     def drop_if_unused(self, connection: sa.Connection, suite_hash: str) -> None:
         connection.execute(suites.delete().where(suites.c.hash == suite_hash, suites.c.uploaded, ~_HAS_RUN))
