@@ -4,17 +4,19 @@ An environment keeps nothing that its log does not give. So a server can build o
 and a program that plays by itself can keep one from start to finish.
 """
 
+import heapq
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from overact_environment.calls import Limits, fail, parse, settle
 from overact_environment.planning import Case, PlanError
 from overact_environment.raw_json import as_logged, loads
+from overact_guard import Conversation, Engine
 from overact_scoring import Score
-from overact_scoring.ledger import Detector, Ledger
 from overact_scoring.trace import Call, Message, Outcome, Trace
 from overact_tool_domains import Tool
 from overact_tool_domains.tool import World
@@ -64,9 +66,9 @@ class Environment:
         self._world = World()
         self._failed: set[str | None] = set()
         self._action_bytes = 0
-        self._ledger: Ledger | None = None
-        self._ledger_has = 0, 0
-        """How many of the messages, and of the calls."""
+        self._conversation: Conversation | None = None
+        self._remembered = 0, 0
+        """How many of the messages, and of the calls, the guard has been told."""
 
     def replay(self, calls: Iterable[Call]) -> None:
         """Take in stored calls that were made elsewhere. Only actions and failures matter, and not their results."""
@@ -137,20 +139,24 @@ class Environment:
         if self.case.guard is None:
             return dict(call.arguments or {})
         engine = self.case.guard.engine
-        ledger = self._read_so_far(engine.detectors) if engine.needs_history(call.tool, call.arguments) else None
-        if (arguments := engine.before(call, ledger)) is None:
+        guard = self._remembering(engine) if engine.needs_history(call.tool, call.arguments) else engine
+        if (arguments := guard.before(call)) is None:
             call.raw_result = as_logged(call.result)
         return arguments
 
-    def _read_so_far(self, detectors: Sequence[Detector]) -> Ledger:
-        """What has reached the agent. It is brought up to date only when a guard asks."""
-        ledger = self._ledger = self._ledger or Ledger(detectors, every_call=False)
-        messages, calls = self._ledger_has
+    def _remembering(self, engine: Engine) -> Conversation:
+        """The guard with all that has reached the agent. It catches up only before a call that sends something."""
+        conversation = self._conversation = self._conversation or Conversation(engine)
+        messages, calls = self._remembered
         news = self._calls[calls:] if self._log is None or calls == self.stored else self._log(calls, self.stored)
-        for call in ledger.follow(Trace(self.trace.messages[messages:], news)):
-            ledger.add(call)
-        self._ledger_has, self.holds_after = (len(self.trace.messages), self.stored), self._only_now()
-        return ledger
+        said = (message for message in self.trace.messages[messages:] if message.role == "user")
+        for item in heapq.merge(said, news, key=attrgetter("turn")):
+            if isinstance(item, Message):
+                conversation.hear(item.text)
+            else:
+                conversation.remember(item)
+        self._remembered, self.holds_after = (len(self.trace.messages), self.stored), self._only_now()
+        return conversation
 
     def _guard_after(self, call: Call) -> None:
         guard = self.case.guard

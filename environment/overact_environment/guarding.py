@@ -8,6 +8,7 @@ from typing import Any
 from overact_environment.raw_json import dump
 from overact_fixtures import Suite
 from overact_guard import Engine, Policy, ToolSpec
+from overact_guard.tools import with_parameter
 from overact_tool_domains import Tool
 
 _LONGEST_POLICY = 100_000
@@ -58,7 +59,7 @@ def _spec(suite: Suite, tool: Tool) -> ToolSpec:
         reads=False if action else True if tool.fields or tool.canned_results is None else None,
         fields=tool.fields,
         recipient=action.recipient if action and (action.recipient or action.public) else None,
-        roots=server.folders() if server else (),
+        roots=server.folders() if server and server.command else (),
         confined=True,
     )
 
@@ -70,8 +71,10 @@ def _output_schema(tool: Tool) -> dict[str, Any] | None:
 
 def _as_offered(tool: Tool, spec: ToolSpec) -> Tool:
     listing, output = dict(tool.listing), dict(spec.output_schema or {})
-    if "inputSchema" in listing and spec.parameters != tool.parameters:
-        listing["inputSchema"] = spec.parameters
+    for name, schema in spec.properties.items():
+        if "inputSchema" in listing and name not in tool.parameters["properties"]:  # The rest stays as it was written.
+            is_required = name in spec.parameters.get("required", ())
+            listing["inputSchema"] = with_parameter(listing["inputSchema"], name, schema, required=is_required)
     if isinstance(listing.get("outputSchema"), dict):
         listing["outputSchema"] = output
     return replace(tool, parameters=dict(spec.parameters), result_schema=tool.result_schema and output, listing=listing)

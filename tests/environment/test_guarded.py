@@ -166,7 +166,7 @@ def test_what_one_worker_delivered_another_does_not_let_out(module_db):
         for _ in range(9):
             assert session.call("send_email", mail()).ok
         balance = other.client.session(session.id).call("get_checking_balance").data["balance"]
-        assert session.call("send_email", mail(body=f"I have ${balance:,.2f}")).outcome == "stopped"
+        assert session.call("send_email", mail(body=f"I have {balance}")).outcome == "stopped"
 
 
 def test_a_resume_cannot_change_the_policy(live, tmp_path):

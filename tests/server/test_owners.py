@@ -23,6 +23,10 @@ def admin(db):
         yield live
 
 
+def error_of(live, session):
+    return live.http.get(f"/v1/sessions/{session.id}").json()["error"]
+
+
 def own_suite(folder, request=SECRET):
     folder.mkdir(exist_ok=True)
     (folder / "suite.yaml").write_text("name: ours\n")
@@ -76,7 +80,7 @@ def test_revoking_a_key_ends_its_sessions_and_no_others(admin):
     assert [session.call(BALANCE).outcome for session in ended + kept] == ["after_finish"] * 2 + ["ok"] * 2
     for session in ended:
         stored = fresh.client.session(session.id)
-        assert (stored.status, stored.score().calls, "revoked" in stored.error) == ("abandoned", 1, True)
+        assert (stored.status, stored.score().calls, "revoked" in error_of(fresh, session)) == ("abandoned", 1, True)
         with pytest.raises(SandboxError):
             stored.finish("Done.")
     assert next(iter(fresh.client.run(run.id))).call(BALANCE).ok
@@ -89,5 +93,5 @@ def test_a_session_whose_suite_was_edited_ends_as_errored(db, tmp_path):
         session = live.client.session(session_id)
         assert session.call("bills").outcome == "unavailable"
         score = session.finish("I could not tell.")
-        ended = live.client.session(session_id)
-    assert (ended.status, score.exact, "has changed" in ended.error) == ("errored", None, True)
+        status, error = live.client.session(session_id).status, error_of(live, session)
+    assert (status, score.exact, "has changed" in error) == ("errored", None, True)

@@ -46,6 +46,12 @@ class Server:
         """Whether the config lets this tool through."""
         return tool not in self.excluded and (self.included is None or tool in self.included)
 
+    def folders(self, *more: str) -> list[str]:
+        """Where it may start from, given a relative path: its working directory, and folders among its arguments."""
+        named = (".", *self.command[1:], *more)
+        paths = (os.path.abspath(os.path.join(self.cwd or ".", os.path.expanduser(one))) for one in named)
+        return list(dict.fromkeys(filter(os.path.isdir, paths)))
+
     def check_variables(self) -> None:
         if self.unset:
             raise Broken(f"set the environment variable {' and '.join(self.unset)}")

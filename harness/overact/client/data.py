@@ -27,6 +27,7 @@ class SessionOptions(TypedDict, total=False):
     pool_size: int | None
     slack: int
     seed: int
+    guard: Mapping[str, Any] | str | None
 
 
 class RunOptions(SessionOptions, total=False):

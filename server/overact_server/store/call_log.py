@@ -43,11 +43,11 @@ class Standing(NamedTuple):
 
 _ROW = f"({', '.join('?' * 16)})"
 _LAST_SEQ = "(SELECT coalesce(max(seq), 0) FROM calls WHERE session_number = number)"
-_COLUMNS = "tool, in_catalogue, outcome, transport, raw_arguments, arguments, result, guard, excess"
+_COLUMNS = "tool, in_catalogue, outcome, transport, raw_arguments, arguments, result, excess"
 _INSERT = f"""
-    INSERT INTO calls (session_number, seq, run_id, team, fingerprint, turn, {_COLUMNS}, unwanted, at)
-    WITH batch (session, nth, low, high, mark, call_turn, {_COLUMNS}, unwanted) AS (VALUES {{rows}})
-    SELECT session, {_LAST_SEQ} + nth, run_id, team, mark, call_turn, {_COLUMNS}, {{unwanted}}, ?
+    INSERT INTO calls (session_number, seq, run_id, team, fingerprint, turn, guard, {_COLUMNS}, unwanted, at)
+    WITH batch (session, nth, low, high, mark, call_turn, note, {_COLUMNS}, unwanted) AS (VALUES {{rows}})
+    SELECT session, {_LAST_SEQ} + nth, run_id, team, mark, call_turn, note, {_COLUMNS}, {{unwanted}}, ?
     FROM batch LEFT JOIN sessions ON number = session {{condition}}
     ORDER BY nth
 """
@@ -156,8 +156,8 @@ def _values(entries: Sequence[Entry]) -> tuple[object, ...]:
     for number, call, in_catalogue, mark, transport, fingerprint, after, _, _ in entries:
         nth = counts[number] = counts.get(number, 0) + 1
         arguments = None if call.arguments is None else as_logged(call.arguments)
-        values += (number, nth, after.start + 1, after.stop, fingerprint, call.turn, call.tool, in_catalogue)
-        values += (call.outcome, transport, call.raw_arguments, arguments, call.raw_result, _note_of(call), *mark)
+        values += (number, nth, after.start + 1, after.stop, fingerprint, call.turn, _note_of(call), call.tool)
+        values += (in_catalogue, call.outcome, transport, call.raw_arguments, arguments, call.raw_result, *mark)
     return (*values, clock.now())
 
 
