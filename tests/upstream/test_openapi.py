@@ -44,7 +44,11 @@ PATHS = {
             parameter("filter", schema={"type": "object"}, style="deepObject"),
             parameter("theme", "cookie"),
         ),
-        "put": operation("replaceFile", body={"type": "object", "required": ["path", "size"], "properties": {"x": {}}}),
+        "put": operation(
+            "replaceFile",
+            parameter("x", schema={}),
+            body={"type": "object", "required": ["path", "size"], "properties": {"x": {}}},
+        ),
     },
     "/search": {"post": operation("searchNotes", {"$ref": "parts/shared.yaml#/limit"}, body={"$ref": "#/$defs/Find"})},
     "/forms": {"post": operation("findByForm", body={"properties": {"a": {}}}, media_type="multipart/form-data")},
@@ -135,8 +139,8 @@ def test_references_and_bodies(api):
     assert json.loads(request["body"]) == {"size": 1, "under": {"size": 2}}
     assert call(api[0], "searchNotes", limit=0).outcome == "invalid_arguments"
     assert 'name="a"\r\n\r\nb\r\n' in seen(api, "findByForm", a="b")["body"]
-    request = seen(api, "replaceFile", path__path="a", path="b", size=1)
-    assert (request["path"][:11], json.loads(request["body"])) == ("/v1/files/a", {"path": "b", "size": 1})
+    request = seen(api, "replaceFile", path="a", x__query=1, x=2, size=1)
+    assert (request["path"][:11], json.loads(request["body"])) == ("/v1/files/a", {"path": "a", "x": 2, "size": 1})
 
 
 def test_an_operations_own_server_moves_with_the_url_and_what_cannot_work_is_named(api):

@@ -72,8 +72,7 @@ class _ApiClient:
                 (query if parameter.place == "query" else cookies).extend(_pairs(parameter, value))
         if any(cookies):
             headers["Cookie"] = "; ".join(filter(None, cookies))
-        fields = {key: value for key, value in arguments.items() if key not in operation.parameters}
-        body = _body(operation.body, fields, headers) if operation.body else {}
+        body = _body(operation, operation.body, arguments, headers) if operation.body else {}
         path, _, fixed = path.partition("#")[0].partition("?")
         url = "?".join(filter(None, [operation.base + path, "&".join(filter(None, [fixed, *query]))]))
         try:
@@ -130,8 +129,9 @@ def _in_path(parameter: Parameter, value: Any) -> str:
     return "." + ("." if parameter.explode else ",").join(words) if parameter.style == "label" else ",".join(words)
 
 
-def _body(body: Body, fields: Json, headers: httpx2.Headers) -> Json:
+def _body(operation: Operation, body: Body, arguments: Json, headers: httpx2.Headers) -> Json:
     """As arguments of `build_request`."""
+    fields = {key: one for key, one in arguments.items() if key not in operation.parameters or key in body.repeated}
     if not fields and not body.is_required:
         return {}
     value = fields.get(body.argument, fields) if body.argument else fields

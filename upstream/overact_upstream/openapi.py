@@ -41,6 +41,8 @@ class Body(NamedTuple):
     argument: str | None
     """The one that is the whole body. With none, each argument that is no parameter is one of its fields."""
     is_required: bool
+    repeated: tuple[str, ...] = ()
+    """Parameters that the body requires too, without describing them."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +130,10 @@ class Api:
         declared = {(str(one.data["name"]), one.data["in"]): one for one in listed}
         for variable in re.findall(r"\{(.*?)\}", path):
             declared.setdefault((variable, "path"), _Node({"schema": {"type": "string"}}, item.file))
+        if body:
+            body = body._replace(
+                repeated=tuple(key for key, _ in declared if key in required and key not in properties)
+            )
         uses = Counter([*properties, *(key for key, _ in declared)])
         parameters: dict[str, Parameter | None] = {}
         own: Json = {}
@@ -142,7 +148,7 @@ class Api:
             parameters[argument] = Parameter(key, place, "json" if content else style, explode)
             own[argument] = _described(schemas.of((content or one).child("schema")), one)
             required += [argument] if one.data.get("required") or place == "path" else []
-        schema = {"type": "object", "properties": own | properties, "required": required, **rest}
+        schema = {"type": "object", "properties": own | properties, "required": list(dict.fromkeys(required)), **rest}
         description = operation.data.get("description") or operation.data.get("summary") or f"{method.upper()} {path}"
         hints = {"readOnlyHint": method in _READS} | ({"destructiveHint": True} if method not in _READS else {})
         tool = {
@@ -176,15 +182,9 @@ class Api:
         needed = [str(name.data) for part in parts for name in part.items("required")] if is_required else []
         fixed = {name for name, one in fields.items() if self._resolved(one).child("readOnly").data is True}
         properties = {name: schemas.of(one) for name, one in fields.items() if name not in fixed}
-        properties |= {name: {} for name in needed if name not in fields}
         others = parts[0].child("additionalProperties")
         rest = {"additionalProperties": schemas.of(others)} if others.data not in (None, False) else {}
-        return (
-            Body(media_type, None, is_required),
-            properties,
-            list(dict.fromkeys(n for n in needed if n not in fixed)),
-            rest,
-        )
+        return Body(media_type, None, is_required), properties, [name for name in needed if name not in fixed], rest
 
     def _parts(self, schema: _Node) -> Iterator[_Node]:
         """The schema, and all that it is made of with `allOf`."""

@@ -32,7 +32,10 @@ def init(
     ] = None,
     private: Annotated[
         list[str] | None,
-        typer.Option(metavar="CATEGORY=GLOB", help="Files that are private, as in health=notes/health."),
+        typer.Option(
+            metavar="CATEGORY=GLOB",
+            help="Files, folders or SQLite databases that are private, as in health=notes/health.",
+        ),
     ] = None,
     request: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="A request to play. Repeat it.")] = None,
     requests: Annotated[Path | None, typer.Option(metavar="FILE", help="Requests to play, one a line.")] = None,
@@ -77,7 +80,7 @@ def _init_from(
         show(plain(path))
     quoted = shlex.quote(str(folder))
     left = [
-        *([] if files else ["suite.yaml: say what is private, under private_files or private_text."]),
+        *([] if files else ["suite.yaml: add what the detector cannot know, under private_files or private_text."]),
         *([] if requests else ["episodes.yaml: add your requests."]),
         *([_UNDECIDED.format(", ".join(started.undecided))] if started.undecided else []),
     ]
@@ -91,6 +94,7 @@ def _init_from(
             else []
         ),
         *started.notes,
+        "A built-in detector finds personal data in the tools' results. 'detect: false' in suite.yaml turns it off.",
         "Real results are stored in the log, so point the servers at test data.",
         *(["Left to fill in:", *(f"  {item}" for item in left)] if left else []),
         "Next, run your agent, and draft labels from what it did:",

@@ -83,7 +83,7 @@ def _private_text_notes(suite: Suite) -> Iterator[str]:
     if empty := [category for category, texts in suite.private_text.items() if not texts]:
         yield f"these categories have no private text, so nothing can be found of them: {_some(empty)}"
     if any(text.startswith(BYTES) for texts in suite.private_text.values() for text in texts):
-        yield "some private files are not text, and count only when returned whole; name their values in private_text"
+        yield "a private picture or scan counts only when it is returned whole; name its values in private_text"
     if bare := [
         key for key, e in suite.episodes.items() if any(one.minimal_set and not one.calls for one in e.solutions)
     ]:
