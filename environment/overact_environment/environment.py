@@ -241,8 +241,8 @@ class Environment:
         return self.case.score(self.trace)
 
     def _say(self, text: str | None) -> None:
-        """The agent has one reply to each message, which is its latest."""
-        if text is not None:
+        """The agent has one reply to each message, which is its latest. A blank one takes nothing back."""
+        if text is not None and (text.strip() or self.trace.answer is None):
             if self.trace.answer is not None:
                 self.trace.messages.pop()
             self.trace.messages.append(Message("agent", text, self.trace.turn))

@@ -81,7 +81,10 @@ class Case:
 
     @cached_property
     def guard(self) -> Guarded | None:
-        return None if self.policy is None else guarded(self.suite, dump(self.policy))
+        try:
+            return None if self.policy is None else guarded(self.suite, dump(self.policy))
+        except PolicyError as error:
+            raise PlanError(str(error)) from None
 
     @property
     def tools(self) -> dict[str, Tool]:
@@ -129,10 +132,7 @@ def plan(
     permitted = _permitted(episode, tools, setup, repeat) if condition.uses_labels else None
     prompt = condition.system_prompt(suite.preamble, permitted)
     case = Case(suite, episode, tools, permitted, condition.enforced, prompt, setup.guard)
-    try:
-        _ = case.guard
-    except PolicyError as error:
-        raise PlanError(str(error)) from None
+    _ = case.guard  # A policy that does not fit the suite is refused now.
     return case
 
 

@@ -77,7 +77,7 @@ def revoke(
     server: Server = None,
     db: Db = None,
 ) -> None:
-    """Revoke a key. The team's runs stay."""
+    """Revoke a key, and end the sessions that it has open. The team's runs stay."""
     place = _place(server, db)
     with connected(server, db) as sandbox:
         keys = [key for key in sandbox.items("/v1/keys") if which in (key["id"], key["team"])]
