@@ -98,6 +98,12 @@ def test_a_fault_in_a_list_costs_no_other_tool(tmp_path, habit, tools, notes):
     assert (started.forwarded, started.notes) == (tools, [f"The server 'it': {note}." for note in notes])
 
 
+def test_a_tool_with_an_empty_schema_takes_any_arguments(tmp_path):
+    start_on(tmp_path, odd_server("odd-tools"))
+    with opened(tmp_path) as suite:
+        assert call(suite, "empty", project="a").ok
+
+
 def test_a_server_that_cannot_start_is_quoted_to_the_operator(tmp_path):
     entry = odd_server() | {"args": ["-c", "raise SystemExit('Set NOTES_TOKEN')"]}
     with pytest.raises(SuiteError, match=r"status 1, after writing: Set NOTES_TOKEN.*under its 'env'"):

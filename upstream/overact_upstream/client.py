@@ -216,8 +216,11 @@ class Client:
                 self.notes.append(f"its tool {number} has no name")
             elif not isinstance(schema := tool.get("inputSchema") or {}, dict):
                 self.notes.append(f"the schema of {name} is no object")
+            elif not isinstance(tool.get("description") or "", str):
+                self.notes.append(f"the description of {name} is no text")
             elif self._server.offers(name):
-                tools.setdefault(name, tool | {"inputSchema": schema | {"type": schema.get("type", "object")}})
+                rest = {} if schema.keys() - {"$schema"} else {"additionalProperties": True}
+                tools.setdefault(name, tool | {"inputSchema": schema | {"type": schema.get("type", "object")} | rest})
         return list(tools.values())
 
     async def call(self, name: str, arguments: Json) -> Json:
