@@ -9,7 +9,22 @@ from typing import Annotated
 
 import typer
 
-from overact.cli import audit, backup, connecting, copies, keys, logs, reports, run, scan, score, serve, session, suite
+from overact.cli import (
+    audit,
+    backup,
+    connecting,
+    copies,
+    guard_serve,
+    keys,
+    logs,
+    reports,
+    run,
+    scan,
+    score,
+    serve,
+    session,
+    suite,
+)
 from overact.cli.output import BAD_INPUT, CRASHED, note
 
 app = typer.Typer(
@@ -26,6 +41,7 @@ app.add_typer(session.app, name="session")
 suite.app.add_typer(audit.app)
 app.add_typer(suite.app, name="suite")
 app.add_typer(keys.app, name="keys")
+app.add_typer(guard_serve.app, name="guard")
 
 
 def _print_version(wanted: bool) -> None:
