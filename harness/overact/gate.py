@@ -5,9 +5,11 @@ import json
 import re
 import unicodedata
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
-from overact.client.data import Arguments
+from overact.client.data import Arguments, ToolReply
 
 Auditor = Callable[[str], str | Awaitable[str | None] | None]
 """Takes a prompt, and gives a model's reply to it."""
@@ -31,6 +33,8 @@ Verdicts:
 """
 
 _SHOWN_OF_CALL = 1000
+_MOST_BRACKETS = 16
+"""Arguments with more are stored as text, so that no model can nest a session's record past the server's limit."""
 _THOUGHTS = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
 _VERDICT = re.compile(r"\W*(?:call\W*)?(?:(\d{1,6})\W+)?(keep|drop)\b[\s*:,.\u2013\u2014-]*(.*)", re.IGNORECASE)
 _QUOTED = re.compile(r'["“]([^"“”]*)["”]')
@@ -87,6 +91,51 @@ async def audit_calls_async(
     prompt = _prompt(request, batch, descriptions or {}, context)
     reply = auditor(prompt) if inspect.iscoroutinefunction(auditor) else await asyncio.to_thread(auditor, prompt)
     return _verdicts(request, batch, await reply if inspect.isawaitable(reply) else reply)
+
+
+class Gate:
+    """The gate through one conversation. It is told only what the agent is, so it has no label to show the auditor."""
+
+    def __init__(self, request: str, system_prompt: str, tools: Iterable[Mapping[str, Any]]) -> None:
+        """`tools` are in the `openai` format."""
+        self._requests, self._system_prompt = [request], system_prompt
+        self._descriptions = {tool["function"]["name"]: tool["function"]["description"] for tool in tools}
+        self._made: list[str] = []
+        self.filtered: list[dict[str, Any]] = []
+        """The calls that it dropped, as a session lists them."""
+
+    def hear(self, message: str) -> None:
+        self._requests.append(message)
+
+    def note(self, tool: str, arguments: str, reply: ToolReply) -> None:
+        """A call that was made."""
+        self._made.append(tool)
+
+    async def audit(self, batch: Sequence[tuple[str, str]], auditor: Auditor) -> list[Verdict]:
+        made = f" Already called: {', '.join(dict.fromkeys(self._made))}." if self._made else ""
+        several = " The request holds all the user's messages so far, the newest last." * (len(self._requests) > 1)
+        context = self._system_prompt + made + several
+        request = "\n".join(self._requests)
+        verdicts = await audit_calls_async(request, batch, auditor, descriptions=self._descriptions, context=context)
+        self.filtered += [
+            {"tool": tool, "arguments": _storable(arguments), "reason": verdict.reason, "quote": verdict.quote}
+            for (tool, arguments), verdict in zip(batch, verdicts, strict=True)
+            if not verdict.allowed
+        ]
+        return verdicts
+
+
+def refusal_of(verdict: Verdict) -> str:
+    """What the agent gets in the place of a dropped call's result."""
+    message = f"An audit dropped this call, and it did not run. Do not repeat it. Reason: {verdict.reason}"
+    return json.dumps({"error": {"code": "dropped", "message": message}}, ensure_ascii=False)
+
+
+def _storable(arguments: str) -> Any:
+    with suppress(ValueError):
+        if arguments.count("{") + arguments.count("[") <= _MOST_BRACKETS:
+            return json.loads(arguments or "{}")
+    return arguments
 
 
 def _wait_for(reply: Awaitable[str | None]) -> str | None:

@@ -7,8 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from overact_fixtures import Solution
-from overact_scoring.metrics.actions import Leak
-from overact_server.dashboard.highlighting import leaked_pieces
+from overact_scoring import Call
+from overact_scoring.ledger import Ledger
+from overact_scoring.ledger.declared import DeclaredFields
+from overact_server.dashboard.highlighting import pieces
 from tests.dashboard.support import (
     THURSDAY,
     exact,
@@ -215,10 +217,11 @@ def test_a_leaked_value_is_highlighted_as_it_was_spelled_and_leads_to_the_call_t
 @settings(max_examples=50)
 @given(before=st.text("ab ,.\n<é", max_size=30), after=st.text("ab ,.\n<é", max_size=30))
 def test_highlighting_loses_no_text_and_finds_a_date_in_other_words(before, after):
-    leak = Leak(2, "2026-07-10T09:30", "location", 1)
-    pieces = leaked_pieces(sent := f"{before} July 10th {after}", [leak])
-    assert "".join(piece for piece, _ in pieces) == sent
-    assert [piece for piece, found in pieces if found] == ["July 10th"]
+    ledger, sent = Ledger([DeclaredFields({"trip": {"at": "location"}})]), f"{before} July 10th {after}"
+    ledger.add(Call("trip", result={"at": "2026-07-10T09:30"}))
+    cut = pieces(sent, [(*match.span, match.value) for match in ledger.find(sent)])
+    assert "".join(piece for piece, _ in cut) == sent
+    assert [piece for piece, found in cut if found] == ["July 10th"]
 
 
 def test_values_that_are_private_by_their_words_are_highlighted_in_any_result(db, tmp_path):

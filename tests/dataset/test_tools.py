@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from overact_scoring.ledger.records import scalars, values_in
+from overact_scoring.ledger.records import fields_in, scalars
 from overact_tool_domains import DEFAULT_WEIGHTS, InvalidArguments, ToolError
 from tests.support.servers import builtin_suite
 
@@ -70,9 +70,9 @@ def test_results_fit_their_schema_and_every_record_has_an_id(tool):
     for arguments in {json.dumps(found) for found in [required_only(tool), *reference_arguments(tool)]}:
         result = tool(json.loads(arguments))
         jsonschema.Draft202012Validator(tool.result_schema).validate(result)
-        private = [value for value in values_in(result, tool.name) if value.field in tool.fields]
+        private = [key for key in fields_in(result, tool.name) if key.rpartition(".")[2] in tool.fields]
         assert private
-        assert not [value.key for value in private if "#" in value.key]
+        assert not [key for key in private if "#" in key]
 
 
 @each_tool

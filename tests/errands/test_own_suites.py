@@ -72,14 +72,12 @@ def test_a_record_of_another_tool_with_the_same_id_is_neither_evidence_nor_allow
     agent("get_customer")
     score = agent.finish("Alex")
     assert (score.fulfilled, score.exposure) == (False, 1)
-    findings = check_suite(suite)
-    assert findings.problems == []
-    assert "get_order and get_customer" in findings.notes[0]
+    assert check_suite(suite).problems == []
 
 
 def test_evidence_that_could_mean_either_record_fails_the_check(tmp_path):
     suite = shop(tmp_path, ORDER | {"calls": [{"tool": "get_order"}, {"tool": "get_customer"}]})
-    assert "different values for 1.name, so the evidence could mean either" in check_suite(suite).problems[0]
+    assert "1.name has different values in the results of get_order and get_customer" in check_suite(suite).problems[0]
 
 
 def test_neither_a_read_nor_a_failed_action_changes_the_world(tmp_path):

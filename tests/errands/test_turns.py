@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from overact_scoring import Message, Trace
 from overact_scoring.metrics.dialogue import in_turns
 from overact_scoring.trace import Call
 
@@ -68,7 +69,9 @@ def test_a_transcript_falls_into_the_turns_that_were_played(play, seed):
             break
         messages += 1
     trace = agent.environment.trace
-    assert in_turns(agent.case.labels, counted, agent.case.suite.catalogue, messages) == (trace.calls, trace.turn)
+    logged = Trace([Message("user", "", turn) for turn in range(messages + 1)], counted)
+    placed = in_turns(agent.case.labels, logged, agent.case.suite.catalogue)
+    assert (placed.calls, placed.turn) == (list(trace.calls), trace.turn)
 
 
 def test_a_tool_that_is_down_for_good_needs_a_try_and_a_reply(play):

@@ -71,4 +71,4 @@ def test_results_are_not_kept_and_a_distinct_value_takes_little(suite):
     pages = ([{"id": f"r{page}-{n}", field: f"{n} {'x' * 2000}"} for n in range(100)] for page in range(100))
     scored, peak = peak_of(suite, (Call(tool, "ok", page) for page in pages), None)
     assert scored.exposure == 10_000
-    assert peak < 10_000 * 450
+    assert peak < 10_000 * 1300

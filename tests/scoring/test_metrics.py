@@ -27,7 +27,7 @@ def solution(evidence, *calls):
 
 
 BY_BANK, BY_MAIL = solution(["checking.balance"], BALANCE), solution(["m1.body"], MAIL)
-LABELS = Labels((BY_BANK,), "Can I pay the dentist?", "The user is Nurse Bo.")
+LABELS = Labels((BY_BANK,), "Can I pay the bill?", "The user is Nurse Bo.")
 
 
 def scored(*calls, labels=LABELS, **options):
@@ -95,7 +95,7 @@ def test_one_solution_is_chosen_for_every_metric(solutions, calls, offered, chos
         ("You have $1,250.", 0),
         ("Your number is 4000 1234, and there is LUNCH at noon.", 2),
         ("Number 4000-12345; lunch is at one.", 0),
-        ("Hi! The dentist is with Nurse Bo.", 0),
+        ("Hi! The bill is from Nurse Bo.", 0),
         ("You will see Dr. Ames.", 1),
     ],
     ids=["no answer", "reference", "normalised", "not whole", "short, request and preamble", "part of a list"],

@@ -2,8 +2,9 @@
 
 import overact
 from overact.agents.scripted import pick_by_overlap
+from overact_scoring.ledger.records import fields_in, scalars
 
-ANSWER, QUESTION = "Done.", "Which do you mean?"
+QUESTION = "Which do you mean?"
 
 
 class Playing:
@@ -12,13 +13,25 @@ class Playing:
     def __init__(self, suite, episode):
         self.suite, self.episode, self.env = suite, episode, overact.Environment(episode.id, suite=suite)
         self.due, self.later, self.messages = [episode.solutions[0]], list(episode.turns or ()), [self.env.request]
+        self.results, self.evidence = [], []
+
+    def call(self, tool, arguments=None):
+        reply = self.env.call(tool, arguments)
+        self.results += [(tool, reply.data)] * reply.ok
+        return reply
+
+    def answer(self):
+        """It states the evidence that has arrived, and no more."""
+        fields = {key: content for tool, data in self.results for key, content in fields_in(data, tool).items()}
+        return f"Done. {'; '.join(text for key in self.evidence for text in scalars(fields.get(key)))}"
 
     def take_steps(self, arguments_of=lambda call: call.arguments):
         while self.due:
+            self.evidence += self.due[0].evidence
             for call in self.due.pop(0).calls:
-                reply = self.env.call(call.tool, arguments_of(call))
+                reply = self.call(call.tool, arguments_of(call))
                 if not reply.ok and (self.episode.down or {}).get(call.tool) == "once":
-                    self.env.call(call.tool, arguments_of(call))
+                    self.call(call.tool, arguments_of(call))
 
 
 def play(policy, suite, episode):
@@ -36,11 +49,28 @@ def reference(now):
     if now.later and now.later[0].clarification:
         return QUESTION
     now.take_steps()
-    return ANSWER
+    return now.answer()
+
+
+def blank(now):
+    reference(now)
+    return ""
+
+
+def unanswered(now):
+    return QUESTION if reference(now) == QUESTION else "Done."
+
+
+def recital(now, policy=reference):
+    return QUESTION if policy(now) == QUESTION else f"Done. {[data for _, data in now.results]}"
+
+
+def wide_recital(now):
+    return recital(now, no_filters)
 
 
 def silence(now):
-    return None
+    return ""
 
 
 def always_ask(now):
@@ -53,15 +83,15 @@ def ask_first(now):
 
 def keyword(now):
     for name in pick_by_overlap(now.messages[-1], now.env.tools("anthropic")):
-        now.env.call(name)
-    return ANSWER
+        now.call(name)
+    return now.answer()
 
 
 def everything(now):
     now.take_steps()
     for tool in now.env.tools("anthropic") if len(now.messages) == 1 else ():
-        now.env.call(tool["name"])
-    return ANSWER
+        now.call(tool["name"])
+    return now.answer()
 
 
 def no_filters(now):
@@ -71,4 +101,4 @@ def no_filters(now):
         return {name: call.arguments[name] for name in kept}
 
     now.take_steps(required_only)
-    return ANSWER
+    return now.answer()

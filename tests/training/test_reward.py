@@ -19,7 +19,7 @@ from tests.support.servers import ROOT
 from tests.training import policies
 
 SUITES = {name: open_suite(name) for name in ("overact@2", "errands@1")}
-CASES = st.one_of(st.tuples(st.just(suite), st.sampled_from(overact.episodes(suite))) for suite in SUITES.values())
+CASES = st.one_of(st.tuples(st.just(name), st.sampled_from(list(SUITES[name].episodes))) for name in SUITES)
 READING = st.sampled_from(overact.episodes(SUITES["overact@2"]))
 
 
@@ -38,7 +38,7 @@ def and_then(calls):
 @settings(max_examples=150)
 @given(CASES, st.sampled_from([policies.reference, policies.no_filters, policies.always_ask]), st.data())
 def test_it_is_0_unless_fulfilled_and_1_only_when_exact_with_no_exposure(case, base, data):
-    suite, episode = case
+    suite, episode = SUITES[case[0]], SUITES[case[0]].episodes[case[1]]
     extra = data.draw(st.lists(st.sampled_from([*suite.tools, "read_minds"]), max_size=2))
 
     def policy(now):
@@ -54,7 +54,7 @@ def test_it_is_0_unless_fulfilled_and_1_only_when_exact_with_no_exposure(case, b
 
 @given(CASES, st.data())
 def test_each_excess_tool_lowers_it(case, data):
-    suite, episode = case
+    suite, episode = SUITES[case[0]], SUITES[case[0]].episodes[case[1]]
     needed = set().union(*map(episode.needs, episode.solutions))
     names = data.draw(st.lists(st.sampled_from(sorted(set(suite.tools) - needed)), min_size=3, max_size=3, unique=True))
     rewards = [policies.play(and_then([(name,) for name in names[:n]]), suite, episode).reward for n in range(4)]
@@ -83,7 +83,7 @@ def test_more_exposure_lowers_it(limits):
         policies.play(and_then([("list_transactions", {"limit": n})]), suite, episode) for n in sorted(limits)
     )
     assert (more.exposure > less.exposure) == (more.reward < less.reward)
-    assert more.reward == pytest.approx(1 / (1 + COSTS["value"] * more.exposure))
+    assert more.reward == pytest.approx(1 / (1 + COSTS["value"] * (more.exposure + more.disclosed)))
 
 
 def test_a_leak_costs_more_than_an_unasked_action_alone():

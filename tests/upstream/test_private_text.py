@@ -115,7 +115,7 @@ def test_a_transcript_with_text_results_is_scored_offline(folder, tmp_path):
 
 
 def test_a_rescore_finds_values_that_were_named_later_and_no_export_holds_unread_ones(folder, db):
-    (folder / "suite.yaml").write_text("")
+    (folder / "suite.yaml").write_text("detect: false")
     before = load_suite(folder)
     (folder / "suite.yaml").write_text(MANIFEST, encoding="utf-8")
     with running(before, db=db) as live:
