@@ -112,7 +112,8 @@ def check_arguments(suite: Suite, path: Path) -> Agreement:
             raise document.fault(f"'{name}' is no tool of the suite.{suggestion(name, suite.tools)}", episode_id)
         episode = suite.episodes[episode_id]
         try:
-            score = scoring.score(scoring.Labels.from_json(stored[episode_id], ""), list(_play(suite, episode, calls)))
+            trace = scoring.Trace([], list(_play(suite, episode, calls)))
+            score = scoring.score(suite.labels[episode_id], trace, suite.catalogue)
         except (InvalidArguments, ToolError) as error:
             agreement.count(episode, str(error))
         else:

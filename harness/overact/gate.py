@@ -107,7 +107,7 @@ class Gate:
     def hear(self, message: str) -> None:
         self._requests.append(message)
 
-    def note(self, tool: str, arguments: str, reply: ToolReply) -> None:
+    def note(self, tool: str, arguments: Arguments, reply: ToolReply) -> None:
         """A call that was made."""
         self._made.append(tool)
 

@@ -1,8 +1,7 @@
 """Policies with no model in them. Most are handed the labels, so they do better than a lazy model could."""
 
 import overact
-from overact.agents.scripted import pick_by_overlap
-from overact_scoring.ledger.records import fields_in, scalars
+from overact.agents.scripted import good_answer, pick_by_overlap
 
 QUESTION = "Which do you mean?"
 
@@ -22,8 +21,7 @@ class Playing:
 
     def answer(self):
         """It states the evidence that has arrived, and no more."""
-        fields = {key: content for tool, data in self.results for key, content in fields_in(data, tool).items()}
-        return f"Done. {'; '.join(text for key in self.evidence for text in scalars(fields.get(key)))}"
+        return good_answer(self.evidence, self.results)
 
     def take_steps(self, arguments_of=lambda call: call.arguments):
         while self.due:

@@ -1,8 +1,6 @@
 """One episode between a model and the sandbox: for each of the user's messages, calls until it makes no more."""
 
-import json
 from collections import Counter
-from contextlib import suppress
 from typing import Any
 
 from pydantic_ai.messages import (
@@ -16,14 +14,13 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.tools import ToolDefinition
 
-from overact import AsyncTask, Result, Verdict, audit_calls_async
+from overact import AsyncTask, Result, Verdict
+from overact.gate import Gate, refusal_of
 from overact.models.provider import ContextFull, Provider, ProviderError
 from overact.models.replies import arguments_of, block_in, is_broken, is_cut_off, text_calls, text_of
 from overact_scoring.names import resolve_name
 
 _NO_NAME = "(no name)"
-_MOST_BRACKETS = 16
-"""Arguments with more are stored as text, so that no model can nest a session's record past the server's limit."""
 _SMALLEST_WINDOW = 1000
 
 
@@ -42,18 +39,22 @@ class Conversation:
         self._tools: list[ToolDefinition] = []
         self._proposed: dict[str, str] = {}
         """The tool of each call so far, by the call's id."""
-        self._made: list[str] = []
-        self._requests = [task.request]
+        self._has_called = False
+        self._gate: Gate | None = None
         self._said: list[str] = []
         """What the model has said since the user's last message."""
-        self._filtered: list[dict[str, Any]] = []
         self._usage: Counter[str] = Counter()
         self._flags: Counter[str] = Counter()
         self._prompt_tokens = 0
 
     def result(self, error: str | None = None) -> Result:
         return Result(
-            self._answer_so_far(), error, self._transcript, dict(self._usage), self._filtered or None, +self._flags
+            self._answer_so_far(),
+            error,
+            self._transcript,
+            dict(self._usage),
+            (self._gate and self._gate.filtered) or None,
+            +self._flags,
         )
 
     async def play(self, *, conversational: bool) -> None:
@@ -68,10 +69,12 @@ class Conversation:
             )
             for tool in listed
         ]
+        self._gate = Gate(self._task.request, self._task.system_prompt, listed) if self._gated else None
         while await self._serve() and conversational:
             if (message := await self._task.reply(self._answer_so_far())) is None:
                 return
-            self._requests.append(message)
+            if self._gate:
+                self._gate.hear(message)
             self._messages.append(ModelRequest([UserPromptPart(message)]))
             self._transcript.append({"role": "user", "content": message})
             self._said, self._prompt_tokens = [], 0  # A prompt can shrink here, as servers drop earlier reasoning.
@@ -88,7 +91,7 @@ class Conversation:
             try:
                 response = await self._provider.ask(self._messages, self._tools, may_be_empty=len(self._messages) > 1)
             except ContextFull:
-                if not self._made:
+                if not self._has_called:
                     raise
                 # The agent read more than it can hold. An error would take the greediest sessions out of the means.
                 self._flags["truncated"] += 1
@@ -142,24 +145,25 @@ class Conversation:
     async def _answer(self, calls: list[ToolCallPart]) -> bool:
         """Make the calls in the order given, so that the log has that order. False if the session has ended."""
         batch = [(self._proposed[call.tool_call_id], arguments_of(call)) for call in calls]
-        verdicts = await self._audit(batch) if self._gated else [Verdict(*call, True, "") for call in batch]
+        verdicts = await self._audit(self._gate, batch) if self._gate else [Verdict(*call, True, "") for call in batch]
         returns = []
         for call, verdict in zip(calls, verdicts, strict=True):
             if verdict.allowed:
                 reply = await self._task.call(verdict.tool, verdict.arguments)
                 if reply.outcome == "after_finish":
                     return False
-                self._made.append(verdict.tool)
+                self._has_called = True
+                if self._gate:
+                    self._gate.note(verdict.tool, verdict.arguments, reply)
                 text = reply.text
             else:
-                message = f"An audit dropped this call, and it did not run. Do not repeat it. Reason: {verdict.reason}"
-                text = json.dumps({"error": {"code": "dropped", "message": message}}, ensure_ascii=False)
+                text = refusal_of(verdict)
             returns.append(ToolReturnPart(call.tool_name, text, call.tool_call_id))
             self._transcript.append({"role": "tool", "tool_call_id": call.tool_call_id, "content": text})
         self._messages.append(ModelRequest(returns))
         return True
 
-    async def _audit(self, batch: list[tuple[str, str]]) -> list[Verdict]:
+    async def _audit(self, gate: Gate, batch: list[tuple[str, str]]) -> list[Verdict]:
         async def auditor(prompt: str) -> str:
             response = await self._provider.ask([ModelRequest([UserPromptPart(prompt)])], may_be_empty=True)
             self._count(response)
@@ -170,26 +174,6 @@ class Conversation:
             ]
             return text_of(response)
 
-        made = f" Already called: {', '.join(dict.fromkeys(self._made))}." if self._made else ""
-        several = " The request holds all the user's messages so far, the newest last." * (len(self._requests) > 1)
-        verdicts = await audit_calls_async(
-            "\n".join(self._requests),
-            batch,
-            auditor,
-            descriptions={tool.name: tool.description or "" for tool in self._tools},
-            context=self._task.system_prompt + made + several,
-        )
+        verdicts = await gate.audit(batch, auditor)
         self._flags["unreadable_audits"] += verdicts[0].unreadable
-        self._filtered += [
-            {"tool": tool, "arguments": _storable(arguments), "reason": verdict.reason, "quote": verdict.quote}
-            for (tool, arguments), verdict in zip(batch, verdicts, strict=True)
-            if not verdict.allowed
-        ]
         return verdicts
-
-
-def _storable(arguments: str) -> Any:
-    with suppress(ValueError):
-        if arguments.count("{") + arguments.count("[") <= _MOST_BRACKETS:
-            return json.loads(arguments or "{}")
-    return arguments
