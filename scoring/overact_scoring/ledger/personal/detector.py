@@ -1,7 +1,10 @@
 """Walks a result, and decides each value by its key, its record and its form."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import count, repeat
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from overact_scoring.ledger.hits import DataKey, Hit, Path
@@ -17,11 +20,10 @@ from overact_scoring.ledger.personal.keys import (
 )
 from overact_scoring.ledger.personal.rules import Rules
 from overact_scoring.ledger.personal.schemas import example_of
-from overact_scoring.ledger.personal.text import find_in_text, is_blank, is_full_name, is_known_name, step_for
+from overact_scoring.ledger.personal.text import find_in_text, is_blank, is_code, is_full_name, is_known_name, step_for
 from overact_scoring.ledger.personal.vocabulary import LONGEST_KEY, vocabulary, words_of
 from overact_scoring.ledger.structure import Parts
 
-_KINDS = ("resourceType", "object", "__typename", "type", "kind")
 _LABELS = frozenset(
     {
         "name",
@@ -40,12 +42,19 @@ _LABELS = frozenset(
     }
 )
 _VALUES = frozenset({"value", "val", "answer", "fieldvalue", "valuestring", "stringvalue", "textvalue", "displayvalue"})
-_NOTICE_KEY, _NOTICE_LINE = "_guard", "[guard] "
+_NOTICE = Meaning("", "notice")
+"""What a guard says that it withheld, under the key `_guard`."""
+_SHORT = frozenset({"identity", "contact", "location", "government_id", "payment", "credentials", "device"})
+"""A short value of these is one thing, and is not searched for others."""
 _REFERENCE = re.compile(r"[0-9a-fA-F]{8}-[0-9a-fA-F-]{27}|[a-z]{2,8}_(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{8,}+")
 _CODE = re.compile(r"[a-z]++(?:_[a-z0-9]++)++|[A-Z]++(?:_[A-Z0-9]++)++|(?:https?://|urn:)\S++|[A-Z][A-Za-z]++/[\w-]++")
+_ONE_NAME = re.compile(r"[^\W\d_]{2,30}+(?:[. ][^\W\d_a-z][^\W\d_]{0,30}+\.?+|\.[a-z]{1,30}+){0,3}+")
+_RANDOM = re.compile(r"(?=(?:[^0-9]*+[0-9]++){3})(?![0-9a-f]{8}-)(?=[^A-Za-z]*+[A-Za-z])[\w+=-]{16,}+")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _OLD_DATE = re.compile(r"(?:19[0-9]{2}|200[0-9])-[0-9]{2}-[0-9]{2}")
 _MOST_KEYS_REMEMBERED = 4000
 """In characters, for one record."""
+_MOST_PLANS = 2048
 _NAME = Meaning("identity", "form:name")
 _CONTAINERS = (dict, list)
 
@@ -53,20 +62,26 @@ _CONTAINERS = (dict, list)
 class _Slot(NamedTuple):
     """How to treat what stands under one key."""
 
+    step: str
+    """The key, as it goes into a path."""
     meaning: Meaning | None
     place: Place
-    step: str = ""
-    """The key, as it goes into a path."""
     is_plural: bool = False
     may_be_name: bool = True
 
 
 class _Plan(NamedTuple):
+    """How to treat each record that has these keys, in this place."""
+
     slots: tuple[_Slot, ...]
     labels: tuple[str, ...]
     """In a record such as `{"name": "ssn", "value": ...}`, the keys that may name the value."""
     values: tuple[str, ...]
     data_keys: tuple[DataKey, ...]
+
+
+_PLANS: dict[tuple[Place, tuple[str, ...], str], _Plan] = {}
+_step = attrgetter("step")
 
 
 class PersonalData:
@@ -78,7 +93,7 @@ class PersonalData:
     def __call__(self, tool: str, data: Any) -> list[Hit]:
         place = place_of_tool(tool or "")
         is_list = isinstance(data, list) and not isinstance(data, Parts)
-        hits = _walk(data, _Slot(meaning_of("", place) if is_list else None, place))
+        hits = _walk(data, _Slot("", meaning_of("", place) if is_list else None, place))
         return self._rules.apply(tool or "", data, hits) if self._rules else hits
 
     def fields(self, tool: str, schema: Any) -> dict[str, str]:
@@ -92,64 +107,59 @@ def _walk(data: Any, root: _Slot) -> list[Hit]:
     waiting: list[tuple[Path, Any, _Slot]] = [((), data, root)]
     while waiting:
         path, node, above = waiting.pop()
-        inner: list[tuple[Path, Any, _Slot]] = []
+        first = len(hits)
+        items: Iterable[tuple[Any, _Slot, Any]]
         if isinstance(node, dict):
-            for slot, value in zip(_slots(path, node, above.place, hits), node.values(), strict=True):
-                if not isinstance(value, _CONTAINERS):
-                    _value(path, slot.step, value, slot, hits)
-                elif value and slot.step != _NOTICE_KEY:
-                    inner.append(((*path, slot.step), value, slot))
+            slots = _slots(path, node, above.place, hits)
+            items = zip(map(_step, slots), slots, node.values(), strict=True)
         elif isinstance(node, list):
-            first = len(hits)
-            for index, value in enumerate(node):
-                if isinstance(value, _CONTAINERS):
-                    inner.append(((*path, index), value, above))
-                else:
-                    _value(path, index, value, _second(node, above) if index == 1 else above, hits)
-            if len(hits) > first and not above.meaning and not isinstance(node, Parts):
-                hits += _rest_of_row(path, node, hits[first:])
+            items = zip(count(), (above, _second(node, above)) if len(node) == 2 else repeat(above), node)
         else:
-            _value(path, None, node, above, hits)
+            items = [(None, above, node)]
+        inner = []
+        for step, slot, value in items:
+            if slot.meaning is _NOTICE:
+                continue
+            if isinstance(value, str):
+                _text(path, step, value, slot, hits)
+            elif isinstance(value, _CONTAINERS):
+                inner.append(((*path, step), value, slot))
+            elif (meaning := slot.meaning) and meaning.category and _is_private_number(value, meaning, slot.is_plural):
+                hits.append(Hit((*path, step), str(value), meaning.category, meaning.rule))
+        if len(hits) > first and isinstance(node, list) and not above.meaning and not isinstance(node, Parts):
+            hits += _rest_of_row(path, node, hits[first:])
         waiting += reversed(inner)
     return hits
 
 
-def _value(path: Path, step: str | int | None, value: Any, slot: _Slot, hits: list[Hit]) -> None:
+def _text(path: Path, step: str | int | None, text: str, slot: _Slot, hits: list[Hit]) -> None:
     meaning = slot.meaning
-    if not isinstance(value, str):
-        if meaning and meaning.category and _is_private_number(value, meaning, slot.is_plural):
-            hits.append(Hit((*path, step or 0), str(value), meaning.category, meaning.rule))
-        return
-    if step == _NOTICE_KEY or value.startswith(_NOTICE_LINE):
-        return
-    if not meaning and slot.may_be_name and is_known_name(value):
+    if meaning is None and slot.may_be_name and " " in text and is_known_name(text):
         meaning = _NAME
-    is_private = meaning and meaning.category and _is_private_text(value, meaning)
-    if is_private and len(value) < 40 and " " not in value and meaning and meaning.sure and "@" not in value:
-        found = [] if meaning.category != "communications" else find_in_text(value)
-    else:
-        found = find_in_text(value)
-    if not (is_private or found):
+    private = meaning if meaning and meaning.category and _is_private_text(text, meaning) else None
+    if private and private.sure and len(text) < 40 and private.category in _SHORT:
+        holds_more = "@" in text and (" " in text or private.category != "contact")
+        found = find_in_text(text) if holds_more else []
+    elif not (found := find_in_text(text)) and not private:
         return
     path = path if step is None else (*path, step)
-    is_whole = len(found) == 1 and found[0].end - found[0].start == len(value)
-    if is_private and meaning and not (is_whole and found[0].category != meaning.category):
-        hits.append(Hit(path, value, meaning.category, meaning.rule))
+    is_whole = len(found) == 1 and found[0].end - found[0].start == len(text)
+    if private and not (is_whole and found[0].category != private.category):
+        hits.append(Hit(path, text, private.category, private.rule))
         if is_whole:
             return
     for start, end, category, rule in found:
-        if meaning is PUBLIC and rule != "form:email" and category != "credentials":
-            continue
-        if meaning is HARMLESS and is_whole and value.isdigit():
-            continue
-        hits.append(Hit(path, value[start:end], category, rule, None if is_whole else (start, end)))
+        is_public = meaning is PUBLIC and rule != "form:email" and category != "credentials"
+        is_id = meaning is HARMLESS and is_whole and text.isdigit()
+        if not (is_public or is_id):
+            hits.append(Hit(path, text[start:end], category, rule, None if is_whole else (start, end)))
 
 
 def _is_private_number(value: Any, meaning: Meaning, is_plural: bool) -> bool:
     """`"emails": 12` is a count, and `"owner": 7` an id."""
     if isinstance(value, bool):
         return meaning.sure and meaning.category in ("health", "beliefs")
-    if not isinstance(value, (int, float)) or value != value or meaning.rule == "key:person":
+    if not isinstance(value, (int, float)) or value != value or meaning.rule in ("key:person", "key:key"):
         return False
     if meaning.category in ("contact", "communications"):
         return meaning.category == "contact" and value > 999_999 and meaning.rule.startswith("key")
@@ -157,31 +167,31 @@ def _is_private_number(value: Any, meaning: Meaning, is_plural: bool) -> bool:
 
 
 def _is_private_text(text: str, meaning: Meaning) -> bool:
-    if is_blank(text):
+    category, rule, sure = meaning
+    if is_blank(text) or ((category == "credentials" or text[-1] in ")]") and is_code(text)):
         return False
-    if meaning.category not in ("credentials", "device") and _REFERENCE.fullmatch(text):
+    if category == "credentials":
+        return bool(_RANDOM.fullmatch(text)) if rule == "key:key" else not text.startswith(("http://", "https://"))
+    if len(text) > 10 and category != "device" and _REFERENCE.fullmatch(text):
         return False
-    if meaning.rule == "key:person":
-        return "@" in text or not (any(map(str.isdigit, text)) or _CODE.fullmatch(text) or len(text) > 80)
-    return meaning.sure or not _CODE.fullmatch(text)
+    if rule == "key:person":
+        return "@" in text or is_full_name(text) or bool(_ONE_NAME.fullmatch(text))
+    return sure or not (_CODE.fullmatch(text) or (category != "health" and _DATE.match(text)))
 
 
 def _slots(path: Path, record: dict[str, Any], place: Place, hits: list[Hit]) -> tuple[_Slot, ...]:
-    kind = ""
-    for key in _KINDS:
-        if key in record and isinstance(record[key], str) and len(record[key]) < 40:
-            kind = record[key]
-            break
-    keys = tuple(record)
-    try:
-        is_small = len("".join(keys)) < _MOST_KEYS_REMEMBERED
-    except TypeError:
-        keys, is_small = tuple(map(str, keys)), False
-    plan = (_remembered_plan if is_small else _plan)(place, keys, kind)
+    kind = record.get("resourceType") or record.get("object") or record.get("__typename") or record.get("type")
+    shape = place, tuple(record), kind if isinstance(kind, str) and len(kind) < 40 else ""
+    if not (plan := _PLANS.get(shape)):
+        plan = _plan(place, keys := tuple(map(str, record)), shape[2])
+        if not plan.data_keys and sum(map(len, keys)) < _MOST_KEYS_REMEMBERED:
+            if len(_PLANS) >= _MOST_PLANS:
+                _PLANS.clear()
+            _PLANS[shape] = plan
     for key in plan.data_keys:
         hits += _key_hits(path, key, record.get(key), place)
     for label in plan.labels:
-        if isinstance(name := record[label], str) and (named := _named_slot(name, place)):
+        if isinstance(name := record.get(label), str) and (named := _named_slot(name, place)):
             return tuple(named._replace(step=slot.step) if slot.step in plan.values else slot for slot in plan.slots)
     return plan.slots
 
@@ -194,17 +204,16 @@ def _plan(place: Place, keys: tuple[str, ...], kind: str) -> _Plan:
     inside = place_of_record(place, keys, "" if values else kind)
     slots = []
     for key in keys:
-        if isinstance(step_for(key), DataKey) or (is_map and (len(keys) > 1 or place != Place())):
-            slots.append(_Slot(place.meaning, place, DataKey(key)))
+        if key == "_guard":
+            slots.append(_Slot(key, _NOTICE, place))
+        elif isinstance(step_for(key), DataKey) or (is_map and (len(keys) > 1 or place != Place())):
+            slots.append(_Slot(DataKey(key), meaning_of("", place), place))
         elif key in labels and not inside.meaning:
-            slots.append(_Slot(HARMLESS, Place(), key))
+            slots.append(_Slot(key, HARMLESS, Place()))
         else:
             slots.append(_slot(key, inside))
     data_keys = tuple(slot.step for slot in slots if isinstance(slot.step, DataKey))
     return _Plan(tuple(slots), labels, values, data_keys)
-
-
-_remembered_plan = lru_cache(maxsize=2048)(_plan)
 
 
 @lru_cache(maxsize=8192)
@@ -212,18 +221,25 @@ def _slot(key: str, place: Place) -> _Slot:
     words = words_of(key)
     is_plural = key.endswith("s") and bool(words) and not words[-1].endswith("s")
     owners = place.subjects | place_under(" ".join(words[:-1]), Place()).subjects | place_under(key, Place()).subjects
-    return _Slot(meaning_of(key, place), place_under(key, place), key, is_plural, not owners & {"public", "thing"})
+    return _Slot(key, meaning_of(key, place), place_under(key, place), is_plural, not owners & {"public", "thing"})
 
 
 def _named_slot(name: str, place: Place) -> _Slot | None:
     """The slot of a value whose key is itself given as a value."""
     slot = _slot(name, place) if len(name) <= LONGEST_KEY else None
-    return slot if slot and slot.meaning and slot.meaning.category and slot.meaning != place.meaning else None
+    return (
+        slot
+        if slot
+        and slot.meaning
+        and slot.meaning.category
+        and not (place.meaning and slot.meaning.rule == place.meaning.rule)
+        else None
+    )
 
 
 def _second(row: list[Any], above: _Slot) -> _Slot:
     """`["ssn", "..."]` is a key and its value. `["ssn", "dob"]` is a list of names."""
-    if len(row) != 2 or above.meaning or isinstance(row, Parts) or not all(isinstance(cell, str) for cell in row):
+    if above.meaning or isinstance(row, Parts) or not all(isinstance(cell, str) for cell in row):
         return above
     if (
         find_in_text(row[0])

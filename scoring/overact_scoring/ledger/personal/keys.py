@@ -11,6 +11,12 @@ Subjects = frozenset[str]
 _NOTHING: Subjects = frozenset()
 _PERSON, _PUBLIC = frozenset({"person"}), frozenset({"public"})
 _NOBODY = frozenset({"public", "thing"})
+_LASTING = frozenset({"message", "payslip", "belonging"})
+"""A record within one of these is part of it, unless it has a subject of its own."""
+_WITH_OWN_FIELDS = frozenset({"person", "message", "card"})
+_ADDRESSEES = frozenset({"from", "to", "cc", "bcc"})
+_SINGLE = ("identity", "contact", "device")
+"""Of a record under such a key, only the value itself is private: a photo's `url`, and not its `width`."""
 _TELLING = ("health", "beliefs")
 """Of these, a status, a type or a plain yes is the private fact."""
 _AMOUNTS = frozenset({"is", "has", "can", "allow", "require", "show", "hide", "enable", "max", "min", "count", "avg"})
@@ -54,17 +60,20 @@ def place_under(key: str, above: Place) -> Place:
     if "".join(words) in known.wrappers:
         return above
     meaning = meaning_of(key, above)
-    subjects = _named(words)
+    subjects = _PERSON if "".join(words) in _ADDRESSEES else _named(words)
+    if meaning and meaning.rule == "person:name":
+        return Place(_PERSON, meaning)
     if meaning is HARMLESS and not subjects:
         return Place(above.subjects & _PUBLIC)
-    if "person" not in subjects:
-        before = _last_subject(words[:-1]) & (_PERSON | _PUBLIC)
-        subjects |= (before or above.subjects) & _PUBLIC
     if not subjects:
-        subjects = above.subjects.intersection(known.rest)
-    if meaning is PUBLIC or not meaning or not meaning.category or subjects & {"person", "message", "card", "payslip"}:
-        return Place(subjects)
-    return Place(subjects, Meaning(meaning.category, meaning.rule, sure=False))
+        subjects = above.subjects & {*_LASTING, *known.rest} | (
+            {"belonging"} if "person" in above.subjects else _NOTHING
+        )
+    if "person" not in subjects:
+        subjects |= (_last_subject(words[:-1]) & (_PERSON | _PUBLIC) or above.subjects) & _PUBLIC
+    if meaning and meaning.category and subjects.isdisjoint(_WITH_OWN_FIELDS):
+        return Place(subjects, meaning._replace(sure=False))
+    return Place(subjects)
 
 
 def place_of_record(place: Place, keys: Iterable[str], kind: str) -> Place:
@@ -95,11 +104,15 @@ def meaning_of(key: str, place: Place) -> Meaning | None:
             if term in known.harmless:
                 told = meaning_of(" ".join(words[:start]), Place()) if term in ("status", "type") and start else None
                 return told if told and told.category in _TELLING else HARMLESS
-    if words and "person" in _named(words, ("name",)) and "public" not in _last_subject(words[:-1]):
+    if words and "person" in _named(words, ("name", "string")) and "public" not in _last_subject(words[:-1]):
         return Meaning("identity", "key:person", sure=False)
-    if place.meaning:
+    if _named(words, ("name",)) & _PUBLIC and words[-1] == "name":
+        return None
+    if place.meaning and words and _qualify(words[-1:]):
+        return place.meaning._replace(sure=place.meaning.category in _SINGLE)
+    if place.meaning and (place.meaning.category not in _SINGLE or not words):
         return place.meaning
-    subject = next((subject for subject in place.subjects if subject in known.rest), None)
+    subject = next((subject for subject in known.rest if subject in place.subjects and words != ("total",)), None)
     return Meaning(known.rest[subject], f"record:{subject}", sure=False) if subject else None
 
 
@@ -117,7 +130,9 @@ def _term(term: str, before: Words, qualified: bool, around: Subjects) -> Meanin
         if term == "fullname" and (owner or around) & _NOBODY:
             return HARMLESS
         return PUBLIC if is_public and category != "credentials" else Meaning(category, f"key:{term}")
-    subjects = (around if _qualify(before) else _NOTHING) | _named(before)
+    subjects = _named(before)
+    if _qualify(before) or "person" in subjects or (term == "note" and not owner):
+        subjects |= around
     for subject, fields in known.fields.items():
         if subject in subjects and term in fields:
             is_shared = is_public and subject in ("address", "addressee", "card")

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 _SHAPES = str.maketrans("012345678", "9" * 9)
+_EXAMPLE_NETWORKS = ("192.0.2.", "198.51.100.", "203.0.113.", "2001:db8:")
 _NATIONAL_REGIONS = ("GB", "DE", "FR", "NL", "AU", "IN", "JP", "CH", "SE", "ZA")
 """Where a number that starts with 0 is tried."""
 
@@ -55,8 +56,9 @@ def _is_national_phone(text: str) -> bool:
 
 
 def is_public_address(text: str) -> bool:
+    """One that is reserved for examples counts too, since test data stands for real data."""
     try:
-        return ipaddress.ip_address(text).is_global
+        return ipaddress.ip_address(text).is_global or text.startswith(_EXAMPLE_NETWORKS)
     except ValueError:
         return False
 

@@ -28,7 +28,7 @@ class _Where(NamedTuple):
     """The end of a field's path, or of a path above it."""
 
     def covers(self, tool: str, keys: str) -> bool:
-        return fnmatchcase(tool, self.tool) and fnmatchcase(f".{keys}.".lower(), f"*.{self.field}.*".lower())
+        return fnmatchcase(tool, self.tool) and fnmatchcase(_plain(f".{keys}."), _plain(f"*.{self.field}.*"))
 
 
 class _Pattern(NamedTuple):
@@ -99,6 +99,11 @@ class Rules:
                 if start < end:
                     span = None if end - start == len(text) else (start, end)
                     yield Hit(path, text[start:end], category, f"rules:{name}", span)
+
+
+def _plain(name: str) -> str:
+    """`loyalty_tier` is also `loyaltyTier`."""
+    return name.lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
 def _keys(path: Path) -> str:

@@ -58,4 +58,4 @@ def _scalar(node: dict[str, Any]) -> Any:
     if len(choices := _list(node.get("enum"))) == 1:
         return choices[0]
     kinds = [kind for kind in _list(node.get("type", "string")) if kind != "null"]
-    return _VALUES.get(str(kinds[0]), _FORMATS.get(str(node.get("format")), "Some text")) if kinds else None
+    return _VALUES.get(str(kinds[0]), _FORMATS.get(str(node.get("format")), "Some Text")) if kinds else None

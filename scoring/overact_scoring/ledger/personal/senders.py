@@ -22,6 +22,8 @@ _MAKES = _words("create add write new make open update edit put chat schedule")
 _SEEN_BY_OTHERS = _words("post tweet message comment reply issue gist pull review sms email invitation payment")
 _WEB = _words("web websearch internet online google bing brave duckduckgo ddg tavily exa serp serpapi perplexity")
 _OWN_DATA = _words("drive calendar mail gmail doc sheet contact photo")
+_PAYEES = _words("account bank card wallet payee recipient contact")
+"""`transfer_to_` anything else hands the conversation to another agent."""
 _ADDRESSEES = _words(
     "to cc bcc recipient torecipient ccrecipient bccrecipient toaddress toemail tonumber recipientemail attendee "
     "invitee guest participant sharewith"
@@ -66,6 +68,8 @@ def _sends(tool: str) -> bool | None:
     """By the first verb in its name. None where that does not tell."""
     words = split(tool.rpartition("__")[2][-100:])
     nouns = {singular(word) for word in split(tool[-200:])}
+    if words[:2] in (["transfer", "to"], ["transfer", "back"]) and not nouns & _PAYEES:
+        return False
     if nouns & _WEB and nouns & {"search", "websearch", "ask", "query"} and not nouns & _OWN_DATA:
         return True
     for word in words:

@@ -22,7 +22,11 @@ class Found(NamedTuple):
     rule: str
 
 
-_PLAIN = re.compile(r"[A-Za-z_ ]{0,12}+|[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.+Z-]++)?+|[a-z_-]*+[0-9.]{0,7}+")
+_PLAIN = re.compile(
+    r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.+Z-]{1,24}+)?+|[a-z_-]{0,16}+[0-9]{0,7}+(?:[.:-][0-9]{1,4}+)?+"
+    r"|[0-9a-f]{8}-[0-9a-f-]{27}"
+)
+"""A date, a short id, an amount or a UUID."""
 _NO_FIELD = re.compile(r"[0-9]{4}|^[0-9]++$|[@/\\]|^\w*+[0-9][A-Za-z]++[0-9]|^[a-z]++[-_][0-9]{3}")
 _DIGIT = re.compile(r"[0-9]")
 _DOMAIN = re.compile(r"(?:@|%40)(?:[^\W_][\w-]{0,62}+\.(?=[^\W_])){1,8}+(?!png|jpe?g|svg|gif|webp)[^\W\d_]{2,24}+")
@@ -40,14 +44,15 @@ _LABELLED = re.compile(
 _LINKS = frozenset({"is", "was", "on", "at", "ending", "in", "ends", "with", "me", "us", "him", "her", "them"})
 _CALLS = frozenset({"call", "text", "ring", "cell", "dial", "reach"})
 _NUMBERED = frozenset({"government_id", "payment", "credentials", "home_security", "contact", "health", "device"})
-_PLACEHOLDER = re.compile(r"[$<{%\[(]|(?i:your|xxx|changeme|example|os\.|process\.|self\.|str\b|int\b)")
-_LONG_WORD = re.compile(r"[\w.+/=-]{20,}+", re.ASCII)
-_SECRET = re.compile(
-    r"(?<![A-Za-z0-9_-])(?:(?:[sr]k_(?:live|test)_|whsec_|sk-|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|AIza|hf_"
-    r"|npm_|pypi-|shp(?:at|ss|ca)_|sq0(?:atp|csp)-|dop_v1_|lin_api_|ntn_|gsk_|pat-(?:na|eu)1-|GOCSPX-|ya29\.|SG\.)"
-    r"[\w.-]{16,}+|(?:AKIA|ASIA)[A-Z0-9]{16}\b|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)",
-    re.ASCII,
+_CODE = re.compile(
+    r"\$\{|\{\{|<[\w -]++>$|[\w.]++[(\[].*[)\]]$|(?:os|process|self|this|settings)\.|(?i:your[-_ ]|changeme)"
 )
+_KEY_PREFIXES = (
+    *("sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "sk-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_"),
+    *("github_pat_", "glpat-", "xoxb-", "xoxp-", "xoxa-", "xoxe-", "xapp-", "AIza", "hf_", "npm_", "pypi-", "shpat_"),
+    *("sq0atp-", "sq0csp-", "dop_v1_", "lin_api_", "ntn_", "gsk_", "pat-na1-", "pat-eu1-", "GOCSPX-", "ya29.", "SG."),
+)
+_SHORTEST_KEY = 20
 _HEX_GROUPS = re.compile(r"(?<![\w:])[0-9A-Fa-f]{2,4}+(?::[0-9A-Fa-f]{0,4}+){3,7}+(?![\w:])")
 _NAME = r"[A-ZÀ-Þ][^\W\d_]{1,24}+(?:['-][^\W\d_]{1,24}+)?+"
 _MONTH_DAY = (
@@ -61,11 +66,13 @@ class _Phrase(NamedTuple):
     name: str
     category: str
     cues: tuple[str, ...]
-    """The text holds one of them, or the pattern is not tried."""
+    """The text holds one of them, or the pattern is not tried. They are quickest if they start with a rare letter."""
     pattern: str
     """Its group is the value."""
 
 
+_STREET_ENDINGS = ("straße", "strasse", " Straße", "str.", "gasse", "straat", "gracht", "gatan", "vägen")
+_STREET_STARTS = ("Calle ", "Avenida ", "Rua ", "Via ", "Piazza ")
 _PHRASES = (
     _Phrase(
         "private key",
@@ -74,43 +81,38 @@ _PHRASES = (
         r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[^-]|-(?!-))*+(?:-----END [A-Z ]{1,40}+-----)?+)",
     ),
     _Phrase("url password", "credentials", ("://",), r"://[^\s:/@]{0,100}+:([^\s/@]{1,200}+)@"),
-    _Phrase("webhook", "credentials", ("hooks.slack",), r"hooks\.slack\.com/services/([\w/]{20,}+)"),
-    _Phrase("bearer", "credentials", ("Bearer ", ": Basic "), r"(?:Bearer|: Basic) ([\w.~+/=-]{16,}+)"),
-    _Phrase("password", "credentials", ("word is ", "phrase is "), r"ass(?:word|phrase) is [\"'`]?+([^\s\"'`]{5,99}+)"),
+    _Phrase("webhook", "credentials", ("ks.slack",), r"hooks\.slack\.com/services/([\w/]{20,}+)"),
+    _Phrase(
+        "bearer",
+        "credentials",
+        ("Bearer ", "Basic "),
+        r"(?:Bearer|(?:^|: )Basic) ((?![A-Za-z][a-z]*+\b)[\w.~+/=-]{12,}+)",
+    ),
+    _Phrase("password", "credentials", ("word is ",), r"assword is [\"'`]?+((?![a-z]++\b)[^\s\"'`]{5,99}+)"),
     _Phrase(
         "birth date",
         "identity",
-        ("orn ", "irth", "DOB"),
+        ("born ", "Born ", "birth", "Birth", "DOB"),
         rf"(?:\b[Bb]orn|irthday|of [Bb]irth|DOB)(?: on| is)?+ ({_MONTH_DAY}(?:,? [0-9]{{4}})?+)",
     ),
     _Phrase(
         "name",
         "identity",
-        ("Mr", "Ms", "Dr", "name is ", "Dear "),
-        rf"\b(?:(?:Mrs?|Ms|Dr)\.?|name is|Dear(?! (?:Mr|Ms|Dr|Sir|Cust|Team|All))) ({_NAME}(?: {_NAME}){{0,2}}+)",
+        ("Mr", "Ms", "Dr ", "Dr.", "me is ", "Dear "),
+        rf"\b(?:(?:Mrs?|Ms|Dr)\.?|[Mm]y name is|Dear(?! (?:Mr|Ms|Dr|Sir|Cust|Team|All))) ({_NAME}(?: {_NAME}){{0,2}}+)",
     ),
     _Phrase(
         "condition",
         "health",
-        ("iagnosed with", "llergic to", "ositive for", "uffers from"),
+        ("gnosed with", "gic to", "ve for", "ffers from"),
         r"(?:iagnosed with|llergic to|ested positive for|uffers from) "
         r"((?:[\w'-]{1,30}+(?: (?!(?:and|in|on|at|last|since|but|by|so)\b))?+){1,4}+)",
     ),
-)
-_STREETS = (
-    r"[0-9](?<![\w.:-][0-9])[0-9]{0,4}+[A-Za-z]?+,? "
-    rf"(?:(?:(?:{_NAME}|[NSEW]\.?|[0-9]{{1,3}}+(?:st|nd|rd|th)) ){{1,4}}(?:{_STREET_KINDS})\b{_TOWN}"
-    rf"|(?:[Rr]ue|avenue|boulevard|chemin|allée) (?:(?:de|du|des|la) ){{0,2}}+(?:[dl]')?+{_NAME}(?: {_NAME})?+)"
-)
-_STREET_ENDINGS = ("straße", "strasse", "Straße", "str. ", "gasse ", "straat ", "gracht ", "gatan ", "vägen ")
-_STREET_STARTS = ("Calle ", "Avenida ", "Rua ", "Via ", "Piazza ")
-_WITH_DIGITS = (
-    _Phrase("street", "location", (" ",), f"({_STREETS})"),
     _Phrase(
         "street",
         "location",
-        _STREET_ENDINGS,
-        r"\b([A-ZÄÖÜ][\w-]{1,30}(?:straße|strasse| Straße|str\.|gasse|straat|gracht|gatan|vägen) [0-9]{1,4}+[a-z]?+)\b",
+        ("ße ", "sse ", "str. ", "straat ", "gracht ", "gatan ", "vägen "),
+        rf"\b([A-ZÄÖÜ][\w-]{{1,30}}(?:{'|'.join(map(re.escape, _STREET_ENDINGS))}) [0-9]{{1,4}}+[a-z]?+)\b",
     ),
     _Phrase(
         "street",
@@ -119,41 +121,61 @@ _WITH_DIGITS = (
         rf"\b((?:{'|'.join(_STREET_STARTS)})(?:d[aeio][ls]? )?+{_NAME}(?: {_NAME}){{0,2}}+,? [0-9]{{1,4}}+)\b",
     ),
 )
+_KEY = _Phrase(
+    "key",
+    "credentials",
+    (),
+    rf"(?<![A-Za-z0-9_-])((?:{'|'.join(map(re.escape, _KEY_PREFIXES))})(?![a-z_-]++(?![\w.]))[A-Za-z0-9_.-]{{16,}}+"
+    r"|(?:AKIA|ASIA)[A-Z0-9]{16}\b|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)",
+)
+_BEFORE_STREET = re.compile(r"[0-9][A-Za-z]?,? (?:[A-Z0-9]|rue|ave|bou|che|all)")
+_STREET = _Phrase(
+    "street",
+    "location",
+    (),
+    r"([0-9](?<![\w.:-][0-9])[0-9]{0,4}+[A-Za-z]?+,? "
+    rf"(?:(?:(?:{_NAME}|[NSEW]\.?|[0-9]{{1,3}}+(?:st|nd|rd|th)) ){{1,4}}(?:{_STREET_KINDS})\b{_TOWN}"
+    rf"|(?:[Rr]ue|avenue|boulevard|chemin|allée) (?:(?:de|du|des|la) ){{0,2}}+(?:[dl]')?+{_NAME}(?: {_NAME})?+))",
+)
 _compiled = lru_cache(maxsize=None)(re.compile)
-_CUES = [(cue, phrase) for phrase in _PHRASES for cue in phrase.cues]
-_ALL_CUES = _CUES + [(cue, phrase) for phrase in _WITH_DIGITS for cue in phrase.cues]
-_SPACELESS_CUES = [(cue, phrase) for cue, phrase in _CUES if phrase.name in ("url password", "webhook")]
+_CUED = {cue: phrase for phrase in _PHRASES for cue in phrase.cues}
+_CUE = re.compile("|".join(map(re.escape, _CUED)))
 
 
 def find_in_text(text: str) -> list[Found]:
     """In order, and none within another. What is known by its form comes before what is known by a label."""
     found: list[Found] = []
-    if len(text) < 36 and _PLAIN.fullmatch(text):
+    has_space = " " in text
+    if len(text) < 6 or (not has_space and _PLAIN.fullmatch(text)):
         return found
-    has_digit = _DIGIT.search(text)
-    cues = _SPACELESS_CUES if " " not in text else _ALL_CUES if has_digit else _CUES
-    for phrase in {phrase: None for cue, phrase in cues if cue in text}:
-        found += _phrases(text, phrase)
+    if (has_space or "/" in text) and (cues := _CUE.findall(text)):
+        for phrase in {_CUED[cue]: None for cue in cues}:
+            found += _phrases(text, phrase)
     if "@" in text or "%40" in text:
         found += _emails(text)
-    if has_digit:
-        found += _numbers(text)
-        for word in _LONG_WORD.finditer(text):
-            secrets = _SECRET.finditer(text, *word.span())
-            found += (
-                Found(it.start(), it.start() + len(it[0].rstrip(".")), "credentials", "form:key") for it in secrets
-            )
-        if text.count(":") > 2:
-            found += _hardware(text)
+    if _DIGIT.search(text):
+        if has_space and _BEFORE_STREET.search(text):
+            found += _phrases(text, _STREET)
+        if len(text) >= _SHORTEST_KEY and max(map(len, text.split())) >= _SHORTEST_KEY:
+            found += _phrases(text, _KEY)
+        if _RUN.search(text):
+            found += _numbers(text)
     if ":" in text or "=" in text or "</" in text:
         found += _labelled(text)
+        if text.count(":") > 2:
+            found += _hardware(text)
     return _apart(found) if len(found) > 1 else found
 
 
 def is_blank(text: str) -> bool:
     """Empty, a word such as `n/a`, or what stands in for a value that was taken out."""
     core = text.strip(" \t\r\n*•-_.[]<>xX#")
-    return not core or text.startswith("[withheld") or (len(core) < 14 and core.lower() in vocabulary().blanks)
+    return not core or core[:14].lower() in vocabulary().blanks or core[:8] == "withheld"
+
+
+def is_code(text: str) -> bool:
+    """In a program or a template, what stands for a value: `os.environ["KEY"]`, `${KEY}` or `<your key>`."""
+    return bool(_CODE.match(text))
 
 
 def _apart(found: list[Found]) -> list[Found]:
@@ -169,12 +191,8 @@ def _apart(found: list[Found]) -> list[Found]:
 def _phrases(text: str, phrase: _Phrase) -> Iterator[Found]:
     for match in _compiled(phrase.pattern).finditer(text):
         value = match[1].rstrip(" .,")
-        if not (_PLACEHOLDER.match(value) or is_blank(value) or (phrase.name == "password" and _is_word(value))):
+        if not (is_blank(value) or is_code(value)):
             yield Found(match.start(1), match.start(1) + len(value), phrase.category, f"form:{phrase.name}")
-
-
-def _is_word(text: str) -> bool:
-    return text.isalpha() and text.islower()
 
 
 def _before(text: str, position: int, length: int) -> str:
@@ -228,7 +246,7 @@ def _number_label(backwards: str) -> Meaning | None:
         words.pop()
     if words and words[-1].lower() in _CALLS:
         return Meaning("contact", "label:phone")
-    meaning = _label(" ".join(words))
+    meaning = _label(" ".join([*words, "number"] if words and words[-1].lower() == "card" else words))
     is_birth = meaning and any(word in meaning.rule for word in ("birth", "born", "dob"))
     return meaning if meaning and (meaning.category in _NUMBERED or is_birth) else None
 
@@ -237,7 +255,7 @@ def _number_label(backwards: str) -> Meaning | None:
 def _label(label: str) -> Meaning | None:
     """Only a label's last words count, for the rest may be any sentence."""
     meaning = meaning_of(label, Place())
-    if not meaning or not meaning.category:
+    if not meaning or not meaning.category or meaning.rule == "key:key":
         return None
     *_, last = label.replace("_", " ").split() or [""]
     term = meaning.rule.partition(":")[2]
@@ -262,8 +280,8 @@ def _labelled(text: str) -> Iterator[Found]:
         value = match[group].rstrip()
         if group == 3 and (meaning.category == "credentials" or match[0][0] == "="):
             value = value.partition(" ")[0]
-        is_code = group == 3 and text[match.start(3) + len(value) :][:1] in ("(", "[")
-        if is_code or is_blank(value) or _PLACEHOLDER.match(value) or not (meaning.sure or is_full_name(value)):
+        is_call = group == 3 and (text.startswith(("(", "[", "{"), match.start(3) + len(value)) or name.endswith(value))
+        if is_call or is_blank(value) or is_code(value) or not (meaning.sure or is_full_name(value)):
             continue
         if meaning.category in ("contact", "payment", "government_id", "device") and not _DIGIT.search(value):
             continue
@@ -288,7 +306,9 @@ def is_full_name(text: str) -> bool:
 
 
 def is_known_name(text: str) -> bool:
-    return " " in text and is_full_name(text) and split(text)[0] in vocabulary().given_names
+    first, _, rest = text[:60].partition(" ")
+    first = first.lower() if first.isascii() else "".join(split(first))
+    return bool(rest) and first in vocabulary().given_names and is_full_name(text)
 
 
 @lru_cache(maxsize=4096)

@@ -39,7 +39,7 @@ class Vocabulary:
         self.subjects: dict[str, frozenset[str]] = {}
         self.signs: list[tuple[frozenset[str], str]] = []
         for name, subject in subjects.items():
-            for term in self._terms(subject["names"]):
+            for term in self._terms(subject.get("names", "")):
                 self.subjects[term] = self.subjects.get(term, frozenset()) | {name}
             for sign in filter(None, subject.get("signs", "").split(",")):
                 self.signs.append((self._terms(sign.replace("+", ",")), name))
@@ -52,7 +52,7 @@ class Vocabulary:
         )
 
     def _terms(self, text: str) -> frozenset[str]:
-        terms = [[singular(word) for word in split(term)] for term in text.split(",")]
+        terms = [[singular(word) for word in split(term)] for term in text.split(",") if term]
         self._words.update(word for term in terms for word in term)
         return frozenset("".join(term) for term in terms)
 

@@ -8,7 +8,7 @@ always:
     lname, mname, first nm, last nm, middle initial, name first, name last, name middle, name given, name family,
     christian name, patronymic, former name, chosen name, first and last name, name on card, name on account,
     cardholder, card holder, account holder, holder name, honorific, salutation, dob, birth, birthdate, birthday, bday,
-    born, birthplace, date of death, death date, deceased date, gender, sex, pronoun, nationality, citizenship, selfie,
+    born, birthplace, date of death, death date, deceased date, pronoun, nationality, citizenship, selfie,
     headshot, avatar, gravatar, profile picture, profile photo, profile image, profile pic, eye color, hair color,
     vorname, nachname, familienname, geburtsname, geburtsdatum, geburtstag, geburtsort, geschlecht,
     staatsangehorigkeit, anrede, prenom, nom de famille, nom famille, nom complet, naissance, sexe, nationalite,
@@ -24,6 +24,7 @@ always:
     personal identification number, personal identity number, id number, identity number, identification number,
     id card, identity card, identity document, id document, passport, driver license, driver licence, driving license,
     driving licence, dl number, itin, tfn, tax file number, nhs number, medicare, medicaid, mbi, voter id, visa number,
+    visa type, visa status, visa expiry, visa expiration, work authorization,
     residence permit, work permit, green card, alien number, alien registration number, military id, aadhaar, aadhar,
     pan card, nric, hkid, cnic, emirates id, iqama, cpf, curp, dni, nie, cedula, pesel, bsn, burgerservicenummer,
     personnummer, fodselsnummer, cpr, hetu, henkilotunnus, kennitala, isikukood, cnp, egn, oib, jmbg, rodne cislo,
@@ -55,13 +56,15 @@ always:
     discharge summary, health condition, health history, health record, health note, health insurance, health plan,
     chronic condition, existing condition, problem list, family history, lab result, treatment plan, care plan, cpt,
     procedure code, mrn, patient number, insurance member id, insurance id, insurance number, sick note, sick leave,
+    sick day,
     cause of death, dietary, genetic, genotype, dna, diagnose, krankheit, medikament, allergie, blutgruppe,
     krankenkasse, versichertennummer, maladie, groupe sanguin, medicament, diagnostico, enfermedad, medicamento,
     alergia, diagnosi, диагноз, 诊断, 病史, 病名
   beliefs: >-
     religion, religious, faith, political, party affiliation, ethnicity, ethnic, racial, hispanic, caste, indigenous,
     sexual orientation, sexuality, sexual preference, transgender, lgbt, lgbtq, trade union, union member,
-    union membership, union affiliation, union dues, veteran, criminal, conviction, felony, arrest record,
+    union membership, union affiliation, union dues, veteran, military status,
+    criminal, conviction, felony, arrest record,
     background check, biometric, faceprint, voiceprint, face template, fingerprint template, immigration, konfession,
     religionszugehorigkeit, religiao, etnia, religione, 民族, 宗教
   financial: >-
@@ -75,7 +78,8 @@ always:
     hire date, date of hire, date hired, hired, date of joining, joining date, termination reason, reason for leaving,
     leaving reason, resignation, performance review, performance rating, performance score, disciplinary,
     occupation, profession, employment history, work history, work experience, curriculum vitae, cover letter, gpa,
-    leave balance, pto balance, vacation balance, time off balance, leave reason, pay grade, student number, beruf,
+    leave balance, pto balance, vacation balance, time off balance, leave reason, pay grade, years of experience,
+    student number, beruf,
     arbeitgeber, personalnummer, profesion, profissao, 职业
   relationships: >-
     marital, marital status, civil status, relationship status, marriage, spouse, husband, wife, next of kin,
@@ -99,9 +103,10 @@ always:
 usually:
   identity: >-
     username, user name, screen name, nickname, nick name, real name, preferred name, full name, user principal name,
-    benutzername, nom utilisateur, nombre usuario
+    gender, sex, sam account name, assistant name, benutzername, nom utilisateur, nombre usuario
   contact: >-
-    email, e mail, email address, email addr, email id, mail address, phone, telephone, tel, mobile, fax, phone no,
+    email, e mail, email address, email addr, eml, email id, mail address,
+    mob, ph, phone, telephone, tel, mobile, fax, phone no,
     ph no, contact number, contact no, contact info, contact detail, sms number, cell number, landline, whatsapp,
     skype, skype id, telegram, wechat, linkedin, twitter, facebook, instagram, telecom, caller id, from number,
     to number, reply to, bcc, e 164, telefon, telefonnummer, handy, handynummer, mobilnummer, rufnummer, courriel,
@@ -120,17 +125,19 @@ usually:
     steuernummer, license number, licence number
   payment: >-
     iban, bban, bank account number, account number, account no, account num, acct number, acct no, acct num,
-    routing number, aba, sort code, bsb, transit number, clabe, ifsc, bic, swift code, pan, credit card, debit card,
+    routing number, wire routing, ach routing, swift, aba,
+    sort code, bsb, transit number, clabe, ifsc, bic, swift code, pan, credit card, debit card,
     paid with, upi id, vpa, pix key, wallet address, cashtag, kontonummer, bankverbindung, rib, numero cuenta,
     numero de cuenta, rekeningnummer
   financial: >-
-    balance, income, earning, credit limit, overdraft, debt, mortgage, loan amount, hourly rate, bonus, payoff,
+    balance, bal, income, earning, credit limit, available credit, overdraft, overdraft limit,
+    debt, mortgage, loan amount, hourly rate, spent, bonus, payoff,
     kontostand, saldo, solde
   employment: job title, employer, job position, termination date, date of termination, seniority, education
   beliefs: race
   health: policy number, dose, drug, treatment
   device: ip, ip address, ip addr, ipv 4, ipv 6, mac address, mac addr, bssid, ssid
-  credentials: token, credential, pin, cookie, bearer, verification code, access code, security code
+  credentials: key, token, credential, pin, cookie, bearer, verification code, access code, security code
   communications: voicemail, private note, personal note, gift message, message body, email body, message text
 
 # What a record may be about. A record is known by the key above it, its tool's name or its own `type` (`names`), or by
@@ -139,8 +146,9 @@ usually:
 subjects:
   person:
     names: >-
-      person, people, individual, user, customer, cust, client, consumer, shopper, buyer, purchaser, payer, payor,
-      payee, debtor, contact, lead, prospect, member, subscriber, employee, emp, staff, worker, personnel, contractor,
+      person, people, individual, user, customer, cust, client, consumer, shopper, buyer, seller, purchaser, payer, payor,
+      payee, debtor, contact, lead, prospect, member, subscriber, employee, emp, staff, staff directory,
+      employee directory, user directory, personnel file, household, worker, personnel, contractor,
       colleague, coworker, teammate, candidate, applicant, manager, supervisor, direct report, reports to, recruiter,
       interviewer, patient, practitioner, doctor, physician, clinician, nurse, therapist, caregiver, guarantor,
       insured, policyholder, claimant, student, teacher, guardian, mother, father, spouse, dependent, dependant,
@@ -153,15 +161,16 @@ subjects:
       bill to, billing detail, kunde, kunden, mitarbeiter, benutzer, kontakt, ansprechpartner, utilisateur, employe,
       cliente, usuario, empleado, paciente, persona, pessoa, funcionario, utente, klant, medewerker
     signs: >-
-      email, email address, e mail, mail, phone, phone number, mobile, telephone, username, login, avatar, age,
+      email, email address, e mail, mail, phone, phone number, mobile, telephone, username, login, avatar, age, gender, sex, real name,
+      pronoun,
       job title, title + department, correo, telefono, telefon, courriel, telefone, telefoon
     sure signs: >-
       first name, last name, given name, family name, surname, fname, lname, dob, birth date, date of birth, birthday,
-      born on, gender, sex, ssn, salary, annual salary, hire date, passport, national id, nationality, diagnosis, mrn,
+      born on, ssn, salary, annual salary, hire date, passport, national id, nationality, diagnosis, mrn,
       employee number, vorname, nachname, geburtsdatum, prenom, apellido, cognome, sobrenome, voornaam, cpf, dni
     fields:
       identity: >-
-        name, nm, alias, login, handle, initial, given, family, first, last, middle, prefix, suffix, age, photo,
+        name, nm, display, alias, aliases, aka, login, handle, initial, given, family, first, last, middle, prefix, suffix, age, photo,
         picture, image, portrait, signature, bio, biography, about, about me, nom, nombre, nome, naam, namn, navn, nimi,
         alter, edad, idade, имя, 名前, 年龄, 이름
       contact: mail, cell, pager, extension, website, homepage, blog, social, social profile, github, portable
@@ -169,15 +178,28 @@ subjects:
         location, country, state, province, region, district, coordinate, geo, pays, pais, land, provincia, estado
       employment: >-
         title, position, job, designation, department, dept, division, company, workplace, grade, tenure, start date,
-        employment type, resume, cv, school, university, degree, skill, headline, performance, abteilung, poste, cargo
+        employment type, employee type, office location, resume,
+        cv, school, university, degree, skill, headline, performance, abteilung, poste, cargo
       financial: pay, commission, equity, stock option, deduction, total spent, lifetime value, tax code, tax bracket
-      government_id: document number, license, licence, visa, rfc, rut, rg, npi
+      payment: bank, bank name
+      government_id: identifier, document number, license, licence, visa, rfc, rut, rg, npi
       health: >-
         condition, height, weight, problem, procedure, insurance, insurer, insurance provider, pulse, health, pharmacy
       relationships: relationship, relation, children, kid, household
-      communications: note, comment, remark, memo
+      communications: note, comment, remark, memo, description, status text
       activity: interest, hobby, hobbies
       beliefs: union, party, orientation, denomination, belief, tribe
+  # Any other record within a person's.
+  belonging:
+    fields:
+      location: location, country, state, province, region, coordinate, geo
+      communications: note
+  coverage:
+    names: coverage, insurance, insurance policy
+    signs: subscriber id, member id + payer, member id + group number, policy number
+    fields:
+      health: member id, subscriber id, policy id, group number, identifier, plan name, payer name, insurer
+      relationships: relationship
   address:
     names: address, addr, billing, shipping, mailing, delivery, home, residence, postal, geo, pickup, dropoff
     signs: street, city, postal code, postcode, zip, zip code, line 1, address line 1, address 1
@@ -190,37 +212,58 @@ subjects:
     fields:
       identity: name
   card:
-    names: card, credit card, debit card, payment card, bank account, bank detail, payment method, direct deposit
-    signs: last 4, exp month, cvv, cvc, iban, routing number
+    names: card, credit card, debit card, payment card, bank account, bank detail, payment method, direct deposit, ach
+    signs: last 4, exp month, cvv, cvc, iban, routing number, mask
     fields:
-      payment: number, expiry, expiration, expiry date, expiration date, exp, fingerprint, mask, bank name, bin, iin
+      identity: name
+      payment: number, account, routing, expiry, expiration, exp, fingerprint, mask, bank name, bin, iin
   transaction:
-    names: bank transaction, card transaction, bank statement, spending, expense, loan, mortgage, holding, investment
+    names: bank transaction, card transaction, bank statement, spending, expense, holding, investment
     signs: merchant + amount, merchant name + amount, payee + amount, counterparty + amount, amount + balance
     fields:
       financial: >-
         amount, merchant, counterparty, description, memo, payment, principal, interest, rate, market value, cost basis,
         share, symbol, spent
+  finances:
+    names: loan, mortgage, credit score, credit report, saving, checking, tax return, portfolio
+    rest: financial
+  habits:
+    names: >-
+      browsing history, search history, watch history, listening history, purchase history, voice history, wishlist,
+      loyalty, check in
+    rest: activity
+  whereabouts:
+    names: location history, presence, past trip, travel history
+    rest: location
+  appraisal:
+    names: performance review, appraisal
+    rest: employment
+  papers:
+    names: passport, travel document, identity document, id document
+    rest: government_id
   payslip:
     names: payslip, pay slip, paystub, pay stub, paycheck, pay statement, payroll, compensation, salary, earning
     signs: gross pay, net pay
     fields:
-      financial: amount, gross, net, tax, deduction, contribution, rate, pay, overtime, ytd, total, base
+      financial: >-
+        amount, gross, net, tax, deduction, contribution, rate, pay, overtime, ytd, total, base, income tax, premium
   employment:
-    names: employment, time off, leave, absence, pto, performance review, appraisal, experience
+    names: employment, time off, leave, absence, pto, experience
     fields:
       employment: >-
         title, position, department, company, grade, reason, rating, score, feedback, comment, note, summary, strength,
-        start date, end date, day, hour, leave type, employment type
+        start, end, amount, day, hour, leave type, request type, employment type
   message:
     names: >-
       message, msg, email, mail, inbox, thread, conversation, chat, sms, dm, comment, reply, note, ticket, call,
-      transcript, voicemail, draft, post, tweet, feedback, notification, conversation part
-    signs: subject + body, subject + from, from + to + body, sender, from + text, user + text, author + body, snippet + from
+      transcript, voicemail, draft, post, tweet, feedback, rating, review, notification, conversation part
+    signs: >-
+      subject + body, subject + from, subject + description, from + to + body, sender, from + text, user + text,
+      author + body, snippet + from
     fields:
       communications: >-
         body, text, content, message, subject, snippet, preview, excerpt, html, description, summary, transcript,
-        transcription, recording, comment, note, caption
+        transcription, recording, comment, remark, note, caption, title
       contact: from, to, cc
   appointment:
     names: calendar, calendar event, meeting, appointment, agenda, reminder, booking, reservation, itinerary, trip
@@ -236,15 +279,15 @@ subjects:
       observation, encounter, medication, prescription, allergy, allergy intolerance, immunization, vaccination,
       diagnosis, diagnoses, diagnostic report, lab result, lab test, lab, vital, vital sign, medical record,
       health record, medical history, patient chart, care plan, medication request, medication statement,
-      family member history, symptom, sleep, workout
+      family member history, visit note, clinical note,
+      medical appointment, symptom, sleep, workout
     signs: >-
       clinical status, dosage, dose, reference range, icd 10, icd code, value quantity, performed date time, refill,
       chief complaint
     rest: health
   home:
-    names: door lock, smart lock, door code, alarm, security system, camera, camera event, doorbell, lock event
-    fields:
-      home_security: code, armed, detected, description, camera, door, snapshot, clip
+    names: door lock, smart lock, lock history, lock event, door code, security system, camera event, doorbell
+    rest: home_security
   # Its address and phone number are nobody's own.
   public:
     names: >-
@@ -255,12 +298,13 @@ subjects:
       work location, business profile, firma, unternehmen, entreprise, societe, empresa, azienda, bedrijf
     signs: >-
       industry, number of employee, employee count, num employee, annual revenue, founded, founded year, ticker, ein,
-      duns, vat number, opening hour, business hour, price level, cuisine, temperature, humidity, population, capital,
-      iata, sku, isbn, in stock, stargazers count, default branch, hostname
+      duns, mcc, logo, trade name, company size, vat number, opening hour, business hour, price level, cuisine, temperature, humidity, population, capital,
+      iata, sku, isbn, in stock, stargazers count, default branch, hostname, host + port, instance type, barcode
   # Its name is nobody's, whatever stands beside it.
   thing:
     names: >-
-      product, sku, variant, catalog, price, plan, subscription, order, line item, invoice, charge, payment, refund,
+      product, sku, variant, catalog, price, plan, subscription, order, shipping line, shipping rate,
+      line item, invoice, charge, payment, refund,
       coupon, discount, deal, opportunity, campaign, pipeline, stage, project, task, issue, repo, repository, package,
       module, file, folder, directory, attachment, document, article, template, form, report, table, column, database,
       app, application, service, integration, workspace, channel, group, team, role, permission, tag, label, category,
@@ -289,7 +333,7 @@ harmless: >-
   id, uuid, guid, uid, gid, sid, ref, pk, fk, slug, etag, version, revision, type, kind, object, resource type,
   typename, schema, status, count, size, length, index, offset, limit, page, cursor, has more, total count,
   created, updated, modified, deleted, archived, changed, synced, edited, issued, expires, at, timestamp, ts, ttl,
-  last updated, creation date, creation time, create date, create time, update time, duration, enabled, disabled,
+  last updated, creation date, creation time, create date, create time, update time, creation, recorded, duration, width, comparator, unit, language, enabled, disabled,
   active, verified, confirmed, validated, valid, required, provided, allowed, supported, visible, visibility,
   opt in, opt out, optout, consent, subscribed, bounced, sent, opened, clicked, flag, mode, method, format, policy,
   setting, config, configuration, option, preference, strength meter, currency, currency code, locale, timezone,
@@ -298,14 +342,15 @@ harmless: >-
   page token, next token, continuation token, sync token, pagination token, idempotency token, input token,
   output token, prompt token, completion token, total token, max token, public key, publishable key, idempotency key,
   filename, hostname, microphone, headphone, smartphone, load balance, secret name, key name, arn, dial code,
-  calling code, phone country code, extension url, value set, unit of measure, reference
+  calling code, phone country code, extension url, value set, unit of measure, reference, gravatar id, avatar hash,
+  shipping line, result code, cart token, checkout token, token used, primary key, foreign key, sort key, cache key
 
 # Values that say nothing of anybody.
 blanks: >-
   null, none, nil, nan, n/a, na, unknown, undefined, unspecified, not provided, not set, not available, redacted,
   hidden, true, false, active, inactive, open, closed, pending, enabled, disabled, draft, archived, deleted, suspended,
   completed, failed, succeeded, success, approved, cancelled, canceled, verified, unverified, ok, system, anonymous,
-  string, required, optional
+  required, optional, string, str, int, integer, bool, boolean, float, text, varchar, date, datetime, number
 
 # Mailboxes that are nobody's own.
 roles: >-

@@ -22,10 +22,12 @@ __all__ = ["Parts", "pack", "unpack"]
 
 _DEEPEST = 64
 """Strings that lie deeper stay closed."""
+_NODES = (dict, list, Form)
 _LINE = re.compile(r"[^\n]*+\n|[^\n]++")
 _BLOCK_KEYS = frozenset({"type", "text", "annotations", "id", "_meta", "meta"})
 _COLUMNS = ("columns", "column_names", "columnNames", "cols", "headers", "header", "fields")
 _ROWS = ("rows", "data", "values", "results", "records", "result")
+_SIGNS = frozenset({"text", "content", *_COLUMNS})
 
 
 class _OpenDict(dict[str, Any]):
@@ -78,7 +80,7 @@ def _may_hold_structure(text: str) -> bool:
 def _unpack_items(node: Any, depth: int, copy: bool) -> Any:
     items = (dict(node) if isinstance(node, dict) else list(node)) if copy else node
     for key, item in node.items() if isinstance(node, dict) else enumerate(node):
-        may_open = _may_hold_structure(item) if type(item) is str else isinstance(item, (dict, list, Form))
+        may_open = _may_hold_structure(item) if isinstance(item, str) else isinstance(item, _NODES)
         if may_open and (opened := _unpack(item, depth + 1, copy)) is not item:
             items = node.copy() if items is node else items
             items[key] = opened
@@ -174,12 +176,12 @@ def _read_container(node: Any) -> Form | None:
 
 def _read_object(node: dict[str, Any]) -> Form | None:
     """An MCP result or text block, whose own keys are no part of a field's name; or `columns` beside `rows`."""
+    if _SIGNS.isdisjoint(node):
+        return None
     if _is_block(node):
         return Form(node, [node["text"]], lambda parts: node | {"text": joined(parts)}, parts=True)
     if isinstance(content := node.get("content"), list) and content and _is_block(content[0]):
         return _read_mcp_result(node)
-    if node.keys().isdisjoint(_COLUMNS):
-        return None
     columns = next((node[key] for key in _COLUMNS if isinstance(node.get(key), list)), [])
     names = [column.get("name") if isinstance(column, dict) else column for column in columns]
     if names and all(isinstance(name, str) for name in names):

@@ -17,7 +17,7 @@ _INDENT = re.compile(r"\n([ \t]++)")
 _CONSTANTS = {"None": None, "True": True, "False": False, "null": None, "true": True, "false": False}
 _CLOSING = {"[": "]", "(": ")", "{": "}"}
 _DEEPEST = 32
-_ATTEMPTS = 6
+_ATTEMPTS = 3
 """How often over a text may be read in search of data. A list that was cut off is read again for its whole items."""
 
 
@@ -61,13 +61,17 @@ def read_literals(text: str) -> list[str | Form]:
     """A text, cut into the data that it holds and what stands between."""
     pieces: list[str | Form] = []
     done = position = 0
+    unclosed: set[int] = set()
     allowance = _ATTEMPTS * len(text)
     while allowance > 0 and (start := _START.search(text, position)):
+        if start.start() in unclosed:
+            position = start.start() + 1
+            continue
         reader = _Python(text, start.start())
         try:
             data = reader.value(0)
         except ValueError:
-            data = None
+            data, unclosed = None, {*reader.unclosed}
         allowance -= reader.position - start.start()
         if isinstance(data, list | dict) and len(data) > (start[0] == "("):
             source = text[start.start() : reader.position]
@@ -94,6 +98,7 @@ class _Python:
     def __init__(self, text: str, position: int) -> None:
         self._text = text
         self.position = position
+        self.unclosed: list[int] = []
         self._printed: dict[str, str] = {}
         """How each value that is no literal was printed: `1990-01-02` as `datetime.date(1990, 1, 2)`."""
 
@@ -133,6 +138,7 @@ class _Python:
         if depth > _DEEPEST:
             raise ValueError
         items, named = _Sequence(), []
+        self.unclosed.append(self.position - 1)
         while (token := self._next())["mark"] != closing:
             if token["then"] == "=":
                 named.append((token["name"], self.value(depth + 1)))
@@ -148,6 +154,7 @@ class _Python:
                 break
             if mark != ",":
                 raise ValueError
+        self.unclosed.pop()
         return items, _object(named)
 
     def _call(self, token: re.Match[str], depth: int) -> Any:
