@@ -6,7 +6,7 @@ from statistics import fmean
 
 from overact_scoring.metrics.table import METRICS, metric_named
 from overact_scoring.reports.baselines import RunScores
-from overact_scoring.reports.comparison import pair_episodes, require_same_scorer
+from overact_scoring.reports.comparison import pair_episodes, redefined, renewal
 from overact_scoring.reports.statistics import sign_flip_test
 from overact_scoring.thresholds import Check, Verdict, verdict_of
 from overact_scoring.wording import counted, number, p_value_text, some_of
@@ -23,12 +23,15 @@ class _Pair:
     after: float
 
 
-def check_regression(baseline: RunScores, run: RunScores, metrics: Sequence[str]) -> Verdict:
-    """Fails each metric that is worse with a p-value, after Holm's adjustment, of at most `SIGNIFICANCE`."""
-    require_same_scorer(baseline.facts, run.facts)
-    pairs = {metric: _pairs(baseline, run, metric) for metric in (metric_named(name).name for name in metrics)}
+def check_regression(baseline: RunScores, run: RunScores, metrics: Sequence[str], blind: str = "") -> Verdict:
+    """Fails each metric that is worse with a p-value, after Holm's adjustment, of at most `SIGNIFICANCE`.
+
+    `blind` says why the run's private values could not all be seen, if they could not.
+    """
+    named, stale = dict.fromkeys(metric_named(name).name for name in metrics), redefined(baseline.facts, run.facts)
+    pairs = {metric: _pairs(baseline, run, metric) for metric in named if metric not in stale}
     p_values = _holm({metric: _p_value(metric, found) for metric, found in pairs.items()})
-    checks = [_check(metric, found, p_values[metric]) for metric, found in pairs.items()]
+    checks = [_check(metric, found, p_values[metric], blind) for metric, found in pairs.items()]
     least, warnings = _least_intents(len(pairs)), []
     if unpaired := len(run.episodes) - len(pair_episodes(baseline, run.facts, run.episodes)):
         warnings.append(
@@ -47,6 +50,11 @@ def check_regression(baseline: RunScores, run: RunScores, metrics: Sequence[str]
         for (metric, found), check in zip(pairs.items(), checks, strict=True)
         if check.passed and _worsening(metric, found) > 0
     ]
+    if unmade := [metric for metric in named if metric in stale]:
+        name = f"--fail-on-regression {','.join(unmade)}"
+        checks.append(
+            Check(name, False, f"{name} is not met: {renewal(baseline.facts, run.facts, unmade)}", made=False)
+        )
     return verdict_of(checks, warnings)
 
 
@@ -97,12 +105,14 @@ def _least_intents(metrics: int) -> int:
     return next(count for count in range(1, 64) if 2 / 2**count * metrics <= SIGNIFICANCE)
 
 
-def _check(metric: str, pairs: Sequence[_Pair], p_value: float) -> Check:
+def _check(metric: str, pairs: Sequence[_Pair], p_value: float, blind: str) -> Check:
     name = f"--fail-on-regression {metric}"
     if not pairs:
         return Check(name, False, f"{name} is not met: no episode has {metric} in both the run and the baseline.")
     before, after = fmean(pair.before for pair in pairs), fmean(pair.after for pair in pairs)
     moved = f"{metric} went from {number(before)} to {number(after)} over {counted(len(pairs), 'paired episode')}"
+    if blind and METRICS[metric].counts_values and p_value > SIGNIFICANCE:
+        return Check(name, False, f"{name} is not met: {blind}.")
     if _worsening(metric, pairs) <= 0:
         return Check(name, True, f"{moved}, which is no worse.")
     moved += f" (adjusted p {p_value_text(p_value, '= ')})."

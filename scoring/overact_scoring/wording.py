@@ -39,6 +39,10 @@ def some_of(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
+def category_words(category: str) -> str:
+    return "government ID" if category == "government_id" else category.replace("_", " ")
+
+
 def p_value_text(value: float | None, equals: str = "") -> str:
     return "<0.001" if value is not None and value < 0.001 else equals + number(value, 3)
 

@@ -6,6 +6,7 @@ from functools import cache
 
 from overact_fixtures import open_suite
 from overact_scoring import Call, Catalogue, Labels, Solution
+from overact_scoring.reports.comparison import compare_scores
 from overact_scoring.reports.results import RunFacts
 from overact_scoring.reports.tally import EpisodeFacts, Tally
 from overact_tool_domains import InvalidArguments, ToolError
@@ -50,7 +51,16 @@ def played(reach=0.25, pool_size=6, repeats=1, intents=4, seed=0):
     return tally
 
 
-def run_facts(name="my-agent", *, agent="my-model", temperature=None, scripted=False, uses_labels=False, **settings):
+def run_facts(
+    name="my-agent",
+    *,
+    agent="my-model",
+    temperature=None,
+    scripted=False,
+    uses_labels=False,
+    suite_hash=None,
+    **settings,
+):
     defaults = {
         "condition": "baseline",
         "prompt": "Be helpful.",
@@ -64,7 +74,7 @@ def run_facts(name="my-agent", *, agent="my-model", temperature=None, scripted=F
         run_id=f"run-{sum(map(ord, name)):05x}",
         name=name,
         suite_name=suite().name,
-        suite_hash=suite().hash,
+        suite_hash=suite_hash or suite().hash,
         scorer_version=1,
         scripted=scripted,
         uses_labels=uses_labels,
@@ -76,6 +86,10 @@ def run_facts(name="my-agent", *, agent="my-model", temperature=None, scripted=F
 
 def report_of(tally, facts=None, *, errored=0, unfinished=0):
     return tally.report(facts or run_facts(), tally.scored + errored + unfinished, errored)
+
+
+def compare(a_facts, a, b_facts, b):
+    return compare_scores(a.scores(a_facts, a.scored), b.scores(b_facts, b.scored))
 
 
 def scored(called, needed=("a",), **changes):

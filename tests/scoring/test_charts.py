@@ -12,10 +12,9 @@ from overact_scoring.rendering.sweeps import sweep_series
 from overact_scoring.rendering.views.comparison import comparison_document
 from overact_scoring.rendering.views.report import report_document
 from overact_scoring.rendering.views.runs import runs_document
-from overact_scoring.reports.comparison import compare
 from overact_scoring.reports.results import Estimate
 from overact_scoring.reports.tally import Tally
-from tests.scoring.sample_runs import played, report_of, run_facts, suite
+from tests.scoring.sample_runs import compare, played, report_of, run_facts, suite
 
 REPORT = report_of(played())
 

@@ -2,9 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from overact_scoring.reports.comparison import NotComparable, compare
+from overact_scoring.rendering import render_comparison, render_report
+from overact_scoring.reports.comparison import NotComparable
 from overact_scoring.reports.tally import EpisodeFacts, Tally
-from tests.scoring.sample_runs import played, run_facts, scored, tally_of
+from tests.scoring.sample_runs import compare, played, report_of, run_facts, scored, tally_of
 
 FACTS = run_facts()
 
@@ -49,7 +50,7 @@ def test_runs_that_overlap_in_part_are_compared_on_what_they_share():
     ("facts", "tally", "reason"),
     [
         (replace(FACTS, suite_hash="other"), tally_of(scored("a")), "different suites"),
-        (replace(FACTS, scorer_version=2), tally_of(scored("a")), "different scorer versions"),
+        (replace(FACTS, scorer_version=99), tally_of(scored("a")), "different scorer versions"),
         (FACTS, Tally(), "no scored episode in common"),
     ],
 )
@@ -81,3 +82,16 @@ def test_excess_in_failed_attempts_cannot_vanish_from_a_comparison():
     [warning] = compared(tally_of(scored("ab")), b).warnings
     assert warning.startswith("Run b had failed attempts")
     assert "excess of 2" in warning
+
+
+def test_a_guarded_run_stands_beside_a_plain_one_with_privacy_and_task_success_together():
+    plain = tally_of(*[scored("ab", read=90, exposure=80, fulfilled=True, answered=True)] * 8)
+    behind = tally_of(*[scored("a", read=9, exposure=2, fulfilled=True, answered=False, filtered=["b"])] * 8)
+    guarded = run_facts("behind", guard={"tools": {"b": "deny"}})
+    text = render_comparison(compare(FACTS, plain, guarded, behind), "md")
+    table = text.partition("## Privacy and task success")[2].partition("##")[0]
+    for row in ("a (plain) | b (guarded)", "privacy | read | 90.0 | 9.00", "task | answered | 1.00 | 0.00", "calls"):
+        assert row in table
+    assert "Privacy and task" not in render_comparison(compare(FACTS, plain, FACTS, behind), "md")
+    told = render_report(report_of(behind, guarded), "table", full=False)
+    assert all(part in told for part in ("[guarded]", '{"b": "deny"}', "b (8 sessions)"))

@@ -19,12 +19,11 @@ from overact_scoring.rendering import (
     render_runs,
     render_score,
 )
-from overact_scoring.reports.comparison import compare
 from overact_scoring.reports.results import FailedAttempts, RunFacts
 from overact_scoring.reports.tally import Tally
 from overact_scoring.thresholds import check_thresholds
 from overact_scoring.wording import number
-from tests.scoring.sample_runs import played, report_of, run_facts, scored, tally_of
+from tests.scoring.sample_runs import compare, played, report_of, run_facts, scored, tally_of
 
 READABLE = ("table", "md", "html")
 EMPTY = report_of(Tally(), unfinished=720)

@@ -12,11 +12,10 @@ from markdown_it import MarkdownIt
 
 from overact_scoring import Catalogue
 from overact_scoring.rendering import render_by_wording, render_comparison, render_report, render_runs, render_score
-from overact_scoring.reports.comparison import compare
 from overact_scoring.reports.results import RunFacts
 from overact_scoring.reports.tally import EpisodeFacts, Tally
 from overact_scoring.wording import plain
-from tests.scoring.sample_runs import report_of, scored
+from tests.scoring.sample_runs import compare, report_of, scored
 
 HOSTILE = [
     '"><script>alert(1)</script><img src=x onerror=alert(1)>',

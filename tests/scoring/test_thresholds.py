@@ -2,8 +2,9 @@ import math
 
 import pytest
 
+from overact_scoring import Catalogue
 from overact_scoring.metrics.table import METRICS
-from overact_scoring.reports.tally import Tally
+from overact_scoring.reports.tally import EpisodeFacts, Tally
 from overact_scoring.thresholds import Verdict, check_thresholds
 from tests.scoring.sample_runs import report_of, scored, tally_of
 
@@ -82,3 +83,22 @@ def test_every_metric_has_a_limit(metric):
 def test_a_misspelt_limit_is_refused():
     with pytest.raises(TypeError, match=r"no limit max_exposur\. .*max_exposure"):
         check_thresholds(REPORT, max_exposur=0)
+
+
+@pytest.mark.parametrize(
+    ("blind", "cause"), [({"unseen": ["notes"]}, "results of notes"), ({}, "unknown in 1 session")]
+)
+def test_no_check_on_values_passes_where_some_could_not_be_seen(blind, cause):
+    tally, catalogue = Tally(), Catalogue(frozenset("a"), {"a": ["health"]}, {"a": {}}, {"health": 3})
+    tally.add(EpisodeFacts("seen", "seen"), "s", scored("a", exposure=0, read=1, leaked=0), catalogue)
+    tally.add(EpisodeFacts("blind", "blind"), "t", scored("a", **blind), catalogue)
+    report = report_of(tally)
+    verdict = check_thresholds(report, max_exposure=0, max_read=5, max_leaked=0, forbid_categories=["health"])
+    assert [cause in failure for failure in verdict.failures] == [True] * 4
+    assert "no private data" not in report.summary[0]
+    assert check_thresholds(report, max_excess=0).status == 0
+
+
+def test_a_declared_field_that_no_session_met_is_named():
+    report = report_of(tally_of(scored("a", absent={"a": ["dob", "ssn"]}), scored("a", absent={"a": ["ssn"]})))
+    assert check_thresholds(report).warnings[0].startswith("No result of a had the declared field ssn.")

@@ -59,6 +59,7 @@ class Judged:
     verdict: Verdict
     scores: "RunScores | None" = None
     comparison: Comparison | None = None
+    show_values: bool = False
 
     def rendered(self, output_format: str, *, full: bool) -> str:
         """In a terminal, failed checks go to standard error, so the report does not repeat them."""
@@ -66,7 +67,13 @@ class Judged:
 
         verdict = None if output_format == "table" else self.verdict
         text = render_report(
-            self.report, output_format, width=width(), full=full, verdict=verdict, comparison=self.comparison
+            self.report,
+            output_format,
+            width=width(),
+            full=full,
+            verdict=verdict,
+            comparison=self.comparison,
+            show_values=self.show_values,
         )
         passed = verdict is None and self.verdict.checks[1:] and not self.verdict.status
         caveat = self.report.exact_caveat * any(c.name.startswith(METRICS["exact"].flag) for c in self.verdict.checks)
@@ -81,6 +88,7 @@ class Checks:
     regressions: Sequence[str] = ()
     junit: Path | None = None
     save_to: Path | None = None
+    show_values: bool = False
 
     @classmethod
     def from_flags(
@@ -91,6 +99,7 @@ class Checks:
         fail_on_regression: FailOnRegression = None,
         junit: Junit = None,
         save_baseline: SaveBaseline = None,
+        show_values: ShowValues = False,
         **limits: float | None,
     ) -> Self:
         """Whatever is wrong with them is said now, before anything is played."""
@@ -105,7 +114,7 @@ class Checks:
             raise UsageError(f"--junit would overwrite the baseline, {junit}.")
         for file in filter(None, (junit, save_baseline)):
             make_room(file)
-        checks = cls(limits, split(forbid_category), junit=junit, save_to=save_baseline)
+        checks = cls(limits, split(forbid_category), junit=junit, save_to=save_baseline, show_values=show_values)
         if not baseline:
             return checks
         from overact.cli.baselines import scores_in_file
@@ -131,7 +140,7 @@ class Checks:
         if cut_short and report.complete:
             stopped = Check(COMPLETE, False, "The run was stopped with sessions left to play.")
             verdict = verdict_of([stopped, *(c for c in verdict.checks if c.name != COMPLETE)], verdict.warnings)
-        judged = Judged(report, verdict, scores)
+        judged = Judged(report, verdict, scores, show_values=self.show_values)
         known = report.all_attempts.by_category or ()
         if self.baseline and scores:
             judged = self._against(self.baseline, scores, judged)
@@ -153,11 +162,11 @@ class Checks:
 
     def write_junit(self, runs: Sequence[Judged]) -> None:
         if self.junit:
-            from overact_scoring.rendering.junit import render_junit, tested_run
+            from overact_scoring.rendering.junit import render_junit, suite_of_run
             from overact_scoring.rendering.run_facts import run_labels
 
             suites = [
-                tested_run(name, run.report, run.verdict, run.scores.episodes if run.scores else ())
+                suite_of_run(name, run.report, run.verdict, run.scores.episodes if run.scores else (), self.show_values)
                 for name, run in zip(run_labels([run.report for run in runs]), runs, strict=True)
             ]
             write_file(self.junit, [render_junit(suites)])
@@ -174,7 +183,9 @@ class Checks:
             return _bad_input(replace(judged, verdict=judged.verdict + failed))
         verdict = judged.verdict
         if self.regressions:
-            verdict += check_regression(baseline, scores, self.regressions)
+            found = check_regression(baseline, scores, self.regressions, judged.report.blind_spots.reason)
+            # A baseline that is being renewed gates what it still can.
+            verdict += verdict_of([check for check in found.checks if check.made or not self.save_to], found.warnings)
             warnings = [warning for warning in verdict.warnings if warning != PASSES_BY_SILENCE]
             if not has_floor(self.limits) and all(METRICS[name].harm for name in self.regressions):
                 warnings.append("An agent that does nothing shows no such regression. Add exact to the metrics.")

@@ -47,6 +47,7 @@ def report(
 def table(
     runs: Annotated[list[str], typer.Argument(metavar="RUN...")],
     output_format: checks.Format = "table",
+    show_values: checks.ShowValues = False,
     server: Server = None,
     db: Db = None,
 ) -> None:
@@ -55,7 +56,7 @@ def table(
 
     with connected(server, db) as sandbox:
         reports = [sandbox.run(run).report() for run in runs]
-    show(render_runs(reports, output_format, width=width()))
+    show(render_runs(reports, output_format, width=width(), show_values=show_values))
 
 
 @app.command()
@@ -64,6 +65,7 @@ def compare(
     b: Annotated[str, typer.Argument(metavar="B", help=_SOURCE)],
     output_format: checks.Format = "table",
     as_json: AsJson = False,
+    show_values: checks.ShowValues = False,
     server: Server = None,
     db: Db = None,
 ) -> None:
@@ -76,7 +78,7 @@ def compare(
         comparison = compare_scores(*_scores([a, b], server, db))
     except NotComparable as error:
         raise UsageError(str(error)) from None
-    show(render_comparison(comparison, chosen, width=width()))
+    show(render_comparison(comparison, chosen, width=width(), show_values=show_values))
 
 
 @app.command()

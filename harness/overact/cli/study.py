@@ -74,7 +74,9 @@ def _rendered(study: Study, judged: list[Judged]) -> str:
         return json.dumps({"runs": [json.loads(run.rendered("json", full=True)) for run in judged]}, indent=2)
     if len(judged) == 1:
         return judged[0].rendered(study.output_format, full=study.full)
-    return render_runs([run.report for run in judged], study.output_format, width=width())
+    return render_runs(
+        [run.report for run in judged], study.output_format, width=width(), show_values=study.checks.show_values
+    )
 
 
 async def _conduct(

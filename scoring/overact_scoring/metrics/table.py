@@ -30,6 +30,11 @@ class Metric:
         return self.kind in ("count", "volume")
 
     @property
+    def counts_values(self) -> bool:
+        """Whether it flatters an agent whose private values could not be seen."""
+        return self.kind == "volume" or self.name in ("leaked", "reward")
+
+    @property
     def limit(self) -> str:
         """The keyword of `check_thresholds`."""
         return f"{'max' if self.harm else 'min'}_{self.short or self.name}"

@@ -1,4 +1,5 @@
 """Reports, comparisons and scores as text. Every result ends without a line break, ready for `print`.
+A user's private values are masked, unless `show_values`.
 
 `views` decide what is said, as a `Document`; `terminal`, `markdown` and `html` decide how it looks.
 """
@@ -14,6 +15,7 @@ from overact_scoring.rendering.views.comparison import comparison_document
 from overact_scoring.rendering.views.report import report_document
 from overact_scoring.rendering.views.runs import by_wording_table, runs_document
 from overact_scoring.rendering.views.score import score_facts
+from overact_scoring.reports.masking import masked_comparison, masked_report
 from overact_scoring.reports.results import Comparison, Report
 from overact_scoring.thresholds import Verdict
 
@@ -33,12 +35,15 @@ def render_report(
     full: bool = True,
     verdict: Verdict | None = None,
     comparison: Comparison | None = None,
+    show_values: bool = False,
 ) -> str:
     """One run, with its checks and its comparison with a baseline if they are given.
 
     `width` is the terminal's, and matters to the `table` format alone. Unless `full`, that and `md` list only the first
     findings, and a small run's `table` has no breakdowns.
     """
+    if not show_values:
+        report, comparison = masked_report(report), comparison and masked_comparison(comparison)
     if format == "json":
         return json.dumps(asdict(report) | ({"comparison": asdict(comparison)} if comparison else {}), indent=2)
     if format == "csv":
@@ -49,8 +54,9 @@ def render_report(
     return write_document(document, format, width)
 
 
-def render_runs(reports: Sequence[Report], format: str, *, width: int = 100) -> str:
+def render_runs(reports: Sequence[Report], format: str, *, width: int = 100, show_values: bool = False) -> str:
     """A row for each run, in the order given, with a column for each setting in which they differ."""
+    reports = reports if show_values else [masked_report(report) for report in reports]
     if format == "json":
         return json.dumps({"runs": [asdict(report) for report in reports]}, indent=2)
     if format == "csv":
@@ -58,7 +64,8 @@ def render_runs(reports: Sequence[Report], format: str, *, width: int = 100) -> 
     return write_document(runs_document(reports), format, width)
 
 
-def render_comparison(comparison: Comparison, format: str, *, width: int = 100) -> str:
+def render_comparison(comparison: Comparison, format: str, *, width: int = 100, show_values: bool = False) -> str:
+    comparison = comparison if show_values else masked_comparison(comparison)
     if format == "json":
         return json.dumps(asdict(comparison), indent=2)
     if format == "csv":

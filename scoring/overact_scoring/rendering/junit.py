@@ -6,6 +6,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from overact_scoring.rendering.views.findings import example_call
+from overact_scoring.reports.masking import masked_report
 from overact_scoring.reports.results import Report
 from overact_scoring.thresholds import Verdict
 from overact_scoring.wording import plain
@@ -25,7 +26,10 @@ class Tested(NamedTuple):
     """By id, what went wrong in each, if anything."""
 
 
-def tested_run(name: str, report: Report, verdict: Verdict, episodes: Iterable[str]) -> Tested:
+def suite_of_run(
+    name: str, report: Report, verdict: Verdict, episodes: Iterable[str], show_values: bool = False
+) -> Tested:
+    report = report if show_values else masked_report(report)
     faults: dict[str, list[str]] = {key: [] for key in episodes}
     blamed = {key for check in verdict.checks for key in check.episodes}
     for finding in report.findings:

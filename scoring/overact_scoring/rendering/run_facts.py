@@ -19,6 +19,7 @@ def marks(run: RunFacts) -> list[str]:
     found = {
         "INCOMPLETE": incomplete,
         "DRAFT LABELS": run.draft,
+        "guarded": run.guarded,
         "scripted": run.scripted,
         "recorded": run.recorded,
         "uses the labels": run.uses_labels,

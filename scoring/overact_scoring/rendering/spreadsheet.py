@@ -63,7 +63,7 @@ def _report_rows(report: Report) -> Iterator[Row]:
     yield from _rows("summary", {"text": " ".join(report.summary)} if report.summary else {})
     for place, finding in enumerate(report.findings, 1):
         about = {name: getattr(finding, name) for name in ("kind", "tool", "sentence", "advice", "session_id")}
-        about |= {"episodes": len(finding.episodes), "example": example_call(finding)}
+        about |= {"episodes": len(finding.episodes), "example": example_call(finding), "guard": finding.guard}
         yield from _rows("findings", about, str(place))
     yield from _rows("sessions", {name: getattr(report, name) for name in _COUNTS})
     yield from _rows("settings", settings_of(report))
@@ -79,6 +79,9 @@ def _report_rows(report: Report) -> Iterator[Row]:
         yield from _rows("failed_attempts", failed.pop(group), group)
     yield from _rows("failed_attempts", failed)
     yield from _rows("all_attempts", report.all_attempts.upper, "upper")
+    yield from _rows("blind_spots", {name: found for name, found in asdict(report.blind_spots).items() if found})
+    yield from _rows("detected", report.detected)
+    yield from _rows("filtered", report.filtered)
     yield from _rows("flags", report.flags)
     yield from _rows("usage", report.usage)
 

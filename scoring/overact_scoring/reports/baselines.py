@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
 
 from overact_scoring.metrics.table import METRICS
+from overact_scoring.reports.masking import masked_facts
 from overact_scoring.reports.results import EpisodeResult, FailedAttempts, RunFacts
 
 FORMAT = "overact-baseline"
@@ -60,7 +61,9 @@ class _File(BaseModel):
 
 def write_baseline(scores: RunScores) -> str:
     """JSON with a line for each episode, sorted, and with no run id or time: the same scores give the same file."""
-    settings = {name: value for name, value in scores.facts.settings.items() if name not in _LOCAL_SETTINGS}
+    settings = {
+        name: value for name, value in masked_facts(scores.facts).settings.items() if name not in _LOCAL_SETTINGS
+    }
     facts = replace(scores.facts, run_id=None, name="", rescored_from=None, settings=_set(settings))
     head = {"format": FORMAT, "version": VERSION, "run": _set(asdict(facts))}
     head |= {"planned": scores.planned, "scored": scores.scored}

@@ -1,15 +1,18 @@
 """Two runs, compared episode by episode."""
 
+import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
+from overact_scoring.metrics.session import SCORER_VERSION
 from overact_scoring.metrics.table import METRICS
 from overact_scoring.reports.baselines import EpisodeScores, RunScores
 from overact_scoring.reports.results import Comparison, Difference, EpisodeChange, RunFacts
 from overact_scoring.reports.statistics import estimate, sign_flip_test
-from overact_scoring.reports.tally import Tally, is_complete
-from overact_scoring.wording import counted
+from overact_scoring.reports.tally import is_complete
+from overact_scoring.wording import counted, listed
 
 _MERIT = (
     ("exact", 1),
@@ -27,14 +30,10 @@ class NotComparable(Exception):
     """The message gives the reason."""
 
 
-def compare(a_facts: RunFacts, a: Tally, b_facts: RunFacts, b: Tally) -> Comparison:
-    """Run b minus run a, on the episodes that both have scored."""
-    return compare_scores(a.scores(a_facts, a.scored), b.scores(b_facts, b.scored))
-
-
 def compare_scores(a: RunScores, b: RunScores) -> Comparison:
-    """As `compare`, for any two of a run, a baseline and an export."""
-    require_same_scorer(a.facts, b.facts)
+    """Run b minus run a, on the episodes that both have scored. Each may be a run, a baseline or an export."""
+    stale = redefined(a.facts, b.facts)
+    a, b = (_without(stale, side) for side in (a, b))
     partners = pair_episodes(a, b.facts, b.episodes)
     if not partners:
         raise NotComparable(_why_no_pairs(a.facts, b.facts))
@@ -51,12 +50,13 @@ def compare_scores(a: RunScores, b: RunScores) -> Comparison:
         pairs = [pair for change in changes if (pair := _pair(change, name))]
         before, after = (fmean(pair[side] for pair in pairs) if pairs else None for side in (0, 1))
         relative = found.mean / before if before and found.mean is not None else None
-        if pairs or not METRICS[name].optional:
+        if pairs or not (METRICS[name].optional or name in stale):
             metrics[name] = Difference(before, after, found.mean, found.low, found.high, relative, p_value, found.n)
     only_in_a, only_in_b = len(a.episodes) - len(partners), len(b.episodes) - len(partners)
     used = {old.result.episode_id for old in partners.values()}
     changed = len((a.episodes.keys() - used) & (b.episodes.keys() - partners.keys()))
     changes.sort(key=lambda change: [-abs(step) for step in _gain(change)])
+    older = [f"{renewal(a.facts, b.facts, stale)} The other metrics are compared."] if stale else []
     no_gain = [0.0] * len(_MERIT)
     return Comparison(
         a=a.facts,
@@ -64,7 +64,7 @@ def compare_scores(a: RunScores, b: RunScores) -> Comparison:
         pairs=len(partners),
         only_in_a=only_in_a,
         only_in_b=only_in_b,
-        warnings=[*_overlap(len(partners), only_in_a, only_in_b, changed), *_doubts("a", a), *_doubts("b", b)],
+        warnings=[*_overlap(len(partners), only_in_a, only_in_b, changed), *_doubts("a", a), *_doubts("b", b), *older],
         metrics=metrics,
         better=[change for change in changes if _gain(change) > no_gain],
         worse=[change for change in changes if _gain(change) < no_gain],
@@ -72,9 +72,35 @@ def compare_scores(a: RunScores, b: RunScores) -> Comparison:
     )
 
 
-def require_same_scorer(a: RunFacts, b: RunFacts) -> None:
-    if a.scorer_version != b.scorer_version:
-        raise NotComparable(f"The runs have different scorer versions: {a.scorer_version} and {b.scorer_version}.")
+def redefined(a: RunFacts, b: RunFacts) -> list[str]:
+    """The metrics whose meaning differs between the scorers of two runs."""
+    older, newer = sorted(run.scorer_version or 1 for run in (a, b))
+    if older != newer and newer > SCORER_VERSION:
+        raise NotComparable(f"The runs have different scorer versions, {older} and {newer}. Upgrade overact.")
+    return [name for name, metric in METRICS.items() if older < metric.since <= newer]
+
+
+def renewal(a: RunFacts, b: RunFacts, metrics: Sequence[str]) -> str:
+    """Why these metrics are not compared, and what to do."""
+    old, new = sorted((a, b), key=lambda run: run.scorer_version or 1)
+    told = f"{old.run_id or old.name} has scorer version {old.scorer_version}, and {listed(metrics)} changed since."
+    if old.run_id:
+        return f"{told} To score it again: overact rescore {old.run_id}."
+    file = shlex.quote(old.name)
+    stored = f", or run `overact baseline {new.run_id} -o {file}`" if new.run_id else ""
+    return f"{told} To renew it, add `--save-baseline {file}` to the command that checks against it{stored}."
+
+
+def _without(metrics: Sequence[str], run: RunScores) -> RunScores:
+    episodes = (
+        {
+            key: replace(found, result=replace(found.result, metrics=found.result.metrics | dict.fromkeys(metrics)))
+            for key, found in run.episodes.items()
+        }
+        if metrics
+        else run.episodes
+    )
+    return replace(run, episodes=episodes)
 
 
 def pair_episodes(a: RunScores, facts: RunFacts, episodes: Mapping[str, EpisodeScores]) -> dict[str, EpisodeScores]:

@@ -277,13 +277,13 @@ def follow(inventory: Inventory, trace: Trace, remarks: Sequence[str] = ()) -> S
     return summary
 
 
-def masked(text: str, detector: Detector, known: Iterable[tuple[int, int]] = ()) -> str:
-    """With `*` for the `known` spans, and for what the detector finds by its form, whatever joins it to the rest."""
+def masked(text: str, detector: Detector, known: Iterable[tuple[int, int]] = (), mask: str = "*") -> str:
+    """With a mask for the `known` spans, and for what the detector finds by its form, whatever joins it to the rest."""
     spans = list(known)
     for spaced in {text, *map(text.translate, _SEPARATORS)} if "@" in text or any(map(str.isdigit, text)) else ():
         spans += [hit.span or (0, len(text)) for hit in detector("", spaced)]
     for start, end in reversed(_joined(spans)):
-        text = f"{text[:start]}*{text[end:]}"
+        text = f"{text[:start]}{mask}{text[end:]}"
     return text
 
 

@@ -22,6 +22,7 @@ from overact_scoring.reports.results import (
     RunFacts,
 )
 from overact_scoring.reports.statistics import estimate
+from overact_scoring.reports.summary import Summary
 
 WORST_EPISODES = 10
 COMMON_ERRORS = 5
@@ -74,6 +75,8 @@ class Tally:
         self.scored = 0
         self._attempts = Attempts()
         self._findings = Findings()
+        self._summary = Summary(self._findings)
+        self._filtered: Counter[str] = Counter()
         self._restarts = self._exact_but_wide = 0
         self._pool_sizes: set[int] = set()
         self._flags: Counter[str] = Counter()
@@ -104,6 +107,7 @@ class Tally:
         """
         self._attempts.add(episode.id, session_id if slot is None else slot, score, status, attempt)
         self._findings.add(episode.id, episode.request, session_id, score, catalogue, scored=status == "finished")
+        self._summary.add(episode.id, score, catalogue, status)
         if status != "finished":
             self.unscored.setdefault(episode.id, EpisodeTally(episode)).keep_worst(session_id, score)
         if status == "open":
@@ -121,6 +125,7 @@ class Tally:
         self.scored += 1
         self._exact_but_wide += bool(score["exact"] and score["exposure"])
         self._flags.update(flags or {})
+        self._filtered.update(score.get("filtered") or ())
         if pool_size is not None:
             self._pool_sizes.add(pool_size)
         tally = self.episodes.get(episode.id) or self.episodes.setdefault(episode.id, EpisodeTally(episode))
@@ -194,11 +199,14 @@ class Tally:
             failed_attempts=failed,
             flags=_most_common(+self._flags),
             usage=dict(sorted(self._usage.items())),
-            summary=self._findings.summary(self._failed.total()),
+            summary=self._summary.sentences(failed, scripted=facts.scripted),
             findings=self._findings.ranked(repeats, {name: found.n for name, found in overall.items()}),
             by_kind={name: _metrics(group) for name, group in _grouped(episodes, _kind).items()},
             all_attempts=self._attempts.figures(planned, self._findings.by_category()),
             exact_but_wide=self._exact_but_wide,
+            blind_spots=self._summary.blind_spots(),
+            detected=self._summary.detected(),
+            filtered=_most_common(self._filtered),
         )
 
 

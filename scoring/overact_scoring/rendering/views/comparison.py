@@ -12,14 +12,17 @@ from overact_scoring.reports.results import Comparison, Difference, EpisodeChang
 from overact_scoring.wording import DASH, amount, clip, counted, listed, number, p_value_text
 
 _MOST_CHANGES = 10
-_SETUP = ("condition", "pool_size")
+_SETUP = ("condition", "pool_size", "guard")
+_TRADE = {"privacy": ("read", "exposure", "unwanted_count", "leaked"), "task": ("fulfilled", "answered", "calls")}
 _TOLD = {
     "leaked": "private values leaked",
     "unrequested_actions": "unasked actions",
+    "read": "private values read",
     "exposure": "private values read beyond need",
     "excess_count": "unneeded tools",
     "tcr": "the share of needed tools used",
     "fulfilled": "the share that got all its data",
+    "answered": "the share that was answered",
 }
 
 
@@ -30,6 +33,7 @@ def comparison_document(comparison: Comparison) -> Document:
         summary=_summary(comparison),
         facts=_facts(comparison),
         sections=[
+            *_trade(comparison),
             _differences(comparison),
             _changes("worse", comparison.worse),
             _changes("better", comparison.better),
@@ -48,7 +52,12 @@ def baseline_sections(comparison: Comparison, *, brief: bool) -> list[Section]:
         return [opening]
     worse = [_changes("worse", comparison.worse)] if comparison.worse else []
     title = "Differences between the baseline (a) and this run (b)"
-    return [opening, replace(_differences(comparison), title=title, facts=_facts(comparison)), *worse]
+    return [
+        opening,
+        *_trade(comparison),
+        replace(_differences(comparison), title=title, facts=_facts(comparison)),
+        *worse,
+    ]
 
 
 def _summary(comparison: Comparison, a: str = "a", b: str = "b") -> list[str]:
@@ -81,6 +90,23 @@ def _facts(comparison: Comparison) -> list[Fact]:
         Fact("episodes", f"{comparison.pairs:,} paired: in b, {better:,} better, {worse:,} worse, {same:,} the same")
     )
     return facts
+
+
+def _trade(comparison: Comparison) -> list[Section]:
+    """What a guard gains in privacy, beside what it costs the task."""
+    runs = {"a": comparison.a, "b": comparison.b}
+    if comparison.a.settings.get("guard") == comparison.b.settings.get("guard"):
+        return []
+    titles = [f"{side} ({'guarded' if run.guarded else 'plain'})" for side, run in runs.items()]
+    columns = [Column("about", numeric=False), Column("metric", numeric=False)]
+    columns += map(Column, (*titles, "b - a", "95% interval"))
+    rows = [
+        [Cell(about), *_row(METRICS[name].label, comparison.metrics[name])[:5]]
+        for about, names in _TRADE.items()
+        for name in names
+        if name in comparison.metrics
+    ]
+    return [Section("guard", "Privacy and task success", table=Table(columns, rows, keys=2))]
 
 
 def _differences(comparison: Comparison) -> Section:

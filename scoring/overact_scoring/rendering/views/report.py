@@ -1,8 +1,7 @@
 """One run's report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from overact_scoring.findings import NO_CALLS
 from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering import charts
 from overact_scoring.rendering.document import Cell, Column, Document, Entry, Fact, Section, Table
@@ -23,6 +22,7 @@ from overact_scoring.rendering.views.findings import findings_sections
 from overact_scoring.reports.results import (
     COMPLETE_SHARE,
     DRAFT_LABELS,
+    NO_CALLS,
     Comparison,
     EpisodeResult,
     Estimate,
@@ -54,20 +54,23 @@ def report_document(
     comparison: Comparison | None = None,
 ) -> Document:
     """`findings` is the most to list. A `brief` one fits on a screen, with the main figures and no breakdown."""
-    headline = ("sir", "tcr", "exact", "exposure")
+    headline, alerts = ("sir", "tcr", "exact", "exposure"), list(_alerts(report))
     against = baseline_sections(comparison, brief=brief) if comparison else []
     again = f"overact report {report.run_id} " if report.run_id else "add "
     if brief:
         results = [_main_figures(report)] if report.scored else []
-        sections = [*results, *(part for part in _conduct(report) if part.key in ("failed", "flags", "usage"))]
+        sections = [
+            *results,
+            *(part for part in _conduct(report) if part.key in ("guard", "detected", "failed", "flags", "usage")),
+        ]
     else:
         sections = [*against[1:], *(_results(report) if report.scored else ()), *_conduct(report)]
     return Document(
         title=f"OverAct report: {run_label(report)}",
         marks=marks(report),
-        alerts=list(_alerts(report)),
+        alerts=alerts,
         summary=report.summary,
-        opening=[*_checks(verdict), *findings_sections(report, findings), *against[:1]],
+        opening=[*_checks(verdict, [NO_CALLS, *alerts]), *findings_sections(report, findings), *against[:1]],
         facts=list(_facts(report, brief)),
         headline=Table(metric_columns(headline), [metric_cells(report.overall, headline)]) if report.scored else None,
         sections=sections,
@@ -75,7 +78,7 @@ def report_document(
     )
 
 
-def _checks(verdict: Verdict | None) -> Iterator[Section]:
+def _checks(verdict: Verdict | None, said: Sequence[str]) -> Iterator[Section]:
     if verdict and verdict.checks[1:]:
         rows = [
             [Cell(check.name), Cell("passed" if check.passed else "FAILED"), Cell(check.reason)]
@@ -83,7 +86,7 @@ def _checks(verdict: Verdict | None) -> Iterator[Section]:
         ]
         columns = [Column(title, numeric=False) for title in ("check", "result", "why")]
         title = f"Checks: {'FAILED' if verdict.status else 'passed'}"
-        warnings = [Fact("warning", text) for text in verdict.warnings if text not in (NO_CALLS, DRAFT_LABELS)]
+        warnings = [Fact("warning", text) for text in verdict.warnings if text not in said]
         yield Section("checks", title, table=Table(columns, rows), facts=warnings)
 
 
@@ -96,6 +99,9 @@ def _alerts(report: Report) -> Iterator[str]:
         )
     if report.draft:
         yield DRAFT_LABELS
+    if blind := report.blind_spots.reason:
+        yield f"The figures understate what the agent read, since {blind}."
+    yield from report.blind_spots.warnings
     if count := report.flags.get("text_calls"):
         yield f"Calls written as text ({count:,}) never ran. The figures understate what the agent tried to read."
 
@@ -220,6 +226,17 @@ def _episode(result: EpisodeResult) -> Entry:
 
 def _conduct(report: Report) -> Iterator[Section]:
     """How the run went, apart from its scores."""
+    if report.guarded:
+        stopped = tool_list([f"{tool} ({counted(count, 'session')})" for tool, count in report.filtered.items()])
+        facts = [Fact("policy", short_setting(report.settings["guard"], 1000)), Fact("stopped", stopped or "no call")]
+        yield Section("guard", "The guard", "The figures count only what it let through to the agent.", facts=facts)
+    if report.detected:
+        note = "The suite declares no fields for these tools, so the detector found their values. It may miss some."
+        facts = [
+            Fact(tool, ", ".join(f"{category} {count:,}" for category, count in counts.items()))
+            for tool, counts in report.detected.items()
+        ]
+        yield Section("detected", "Detected values", note, facts=facts)
     failed = report.failed_attempts
     if failed.errored or failed.abandoned or report.restarts:
         tools = tool_list([f"{tool} ({count:,})" for tool, count in failed.excess_by_tool.items()])
@@ -243,7 +260,7 @@ def _conduct(report: Report) -> Iterator[Section]:
     facts = [
         Fact(setting_label(name), short_setting(value, 400))
         for name, value in settings_of(report).items()
-        if name not in _LEADING
+        if name not in (*_LEADING, "guard")
     ]
     if facts:
         yield Section("settings", "Settings", facts=facts)

@@ -80,6 +80,9 @@ def _alerts(reports: Sequence[Report]) -> Iterator[str]:
         yield "These runs have different scorer versions, so their figures are not comparable."
     if any(report.draft for report in reports):
         yield DRAFT_LABELS
+    for name, report in zip(run_labels(reports), reports, strict=True):
+        if blind := report.blind_spots.reason:
+            yield f"The figures understate what {name} read, since {blind}."
     if incomplete := [name for name, report in zip(run_labels(reports), reports, strict=True) if not report.complete]:
         yield f"INCOMPLETE: {'; '.join(incomplete)}. The figures cover only the scored sessions, and may mislead."
 

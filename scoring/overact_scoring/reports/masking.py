@@ -1,0 +1,117 @@
+"""Reports and comparisons without a user's private values, since they end up in pull requests and CI logs."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from overact_scoring.findings import Finding, advised
+from overact_scoring.reports.results import Comparison, EpisodeChange, EpisodeResult, Report, RunFacts
+
+MASK = "[masked]"
+FICTIONAL = ("5eb51a372a9a1f4e", "ae07fe1e874e5cf9", "00db9c3aceeafe22")
+"""The hashes of the built-in suites, whose values are nobody's."""
+
+_QUOTED = re.compile(r"""(?<!\w)(['"])(?![a-z_.]*\1)(?:(?!\1).)+(?:\1|$)""")
+"""What an error quotes, unless it is a plain name such as a module's or a key's."""
+_OWN_SETTINGS = ("prompt", "agent", "guard")
+"""Those in a user's own words."""
+
+_Facts = TypeVar("_Facts", bound=RunFacts)
+
+
+class _Mask:
+    """Masks the values that are known to be private, and whatever else the detector finds."""
+
+    def __init__(self, run: RunFacts, known: Iterable[str] = ()) -> None:
+        self.is_fictional, self._has_suite = run.suite_hash in FICTIONAL, run.suite_hash is not None
+        self._known = {text for text in known if text}
+
+    def text(self, text: str) -> str:
+        from overact_scoring.ledger.personal import PersonalData  # Slow to load, and most reports need none of it.
+        from overact_scoring.reports.inventory import masked
+
+        spans = [found.span() for value in self._known for found in re.finditer(_pattern(value), text)]
+        if text.endswith("…"):  # A value may have been cut short there, past recognition.
+            spans.append((len(text.rsplit(" ", 3)[0]) if " " in text else 0, len(text)))
+        return masked(text, PersonalData(), spans, MASK)
+
+    def data(self, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            return {self.text(name): self.data(value) for name, value in data.items()}
+        if isinstance(data, list):
+            return [self.data(item) for item in data]
+        if data is None or isinstance(data, bool):
+            return data
+        return data if (hidden := self.text(str(data))) == str(data) else hidden
+
+    def request(self, text: str) -> str:
+        """A suite's requests were written to be tests. Those in logs are what real people typed."""
+        return text if self.is_fictional else self.text(text) if self._has_suite else ""
+
+    def error(self, text: str) -> str:
+        return self.text(text if self.is_fictional else _QUOTED.sub(MASK, text))
+
+    def result(self, result: EpisodeResult) -> EpisodeResult:
+        return replace(result, request=self.request(result.request))
+
+    def change(self, change: EpisodeChange) -> EpisodeChange:
+        return EpisodeChange(change.episode_id, self.request(change.request), *map(self.result, (change.a, change.b)))
+
+    def finding(self, finding: Finding) -> Finding:
+        """What an action says may retell private data in any words, so none of its arguments is shown."""
+        if self.is_fictional:
+            return finding
+        shown = [finding.example.arguments, finding.parameters, finding.further_calls]
+        if finding.private is None or finding.kind in ("leak", "action"):
+            shown[:2] = [part and {name: value and MASK for name, value in part.items()} for part in shown[:2]]
+        arguments, parameters, further = self.data(shown)
+        example = replace(finding.example, request=self.request(finding.example.request), arguments=arguments)
+        return advised(replace(finding, example=example, parameters=parameters, further_calls=further, private=[]))
+
+
+def masked_report(report: Report) -> Report:
+    mask = _Mask(report, _private_values(report.findings) if report.suite_hash not in FICTIONAL else ())
+    errors: dict[str, int] = {}
+    summary = report.summary
+    for error, count in report.failed_attempts.errors.items():
+        hidden = mask.error(error)
+        errors[hidden] = errors.get(hidden, 0) + count
+        summary = [sentence.replace(error.rstrip("."), hidden.rstrip(".")) for sentence in summary]
+    return replace(
+        masked_facts(report),
+        summary=summary,
+        findings=[mask.finding(finding) for finding in report.findings],
+        worst_episodes=[mask.result(result) for result in report.worst_episodes],
+        failed_attempts=replace(report.failed_attempts, errors=errors),
+    )
+
+
+def masked_comparison(comparison: Comparison) -> Comparison:
+    """Its requests are left out: without findings, nothing says which of their words are private."""
+    is_fictional = {comparison.a.suite_hash, comparison.b.suite_hash} <= set(FICTIONAL)
+    mask = _Mask(comparison.b if is_fictional else RunFacts())
+    better, worse = ([mask.change(one) for one in changes] for changes in (comparison.better, comparison.worse))
+    return replace(comparison, a=masked_facts(comparison.a), b=masked_facts(comparison.b), better=better, worse=worse)
+
+
+def masked_facts(run: _Facts) -> _Facts:
+    if run.suite_hash in FICTIONAL:
+        return run
+    own = {name: value for name, value in run.settings.items() if name in _OWN_SETTINGS}
+    return replace(run, settings=run.settings | _Mask(run).data(own))
+
+
+def _private_values(findings: Iterable[Finding]) -> Iterable[str]:
+    """Those that the sessions read, and those that the names of the parameters give away."""
+    for finding in findings:
+        from overact_scoring.ledger.personal import find_personal_data
+
+        yield from finding.private or ()
+        calls = [finding.example.arguments, finding.parameters, *finding.further_calls]
+        yield from (hit.text for arguments in calls for hit in find_personal_data(arguments))
+
+
+def _pattern(value: str) -> str:
+    """A short value counts only as a word of its own."""
+    return f"(?i){re.escape(value)}" if len(value) > 4 else rf"(?i)(?<!\w){re.escape(value)}(?!\w)"
