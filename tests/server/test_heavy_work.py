@@ -11,6 +11,7 @@ from tempfile import TemporaryFile
 import pytest
 import sqlalchemy as sa
 
+import overact
 from overact_environment import Case, Environment, Limits
 from overact_server import app, throttle
 from overact_server.agent import call_path
@@ -18,6 +19,7 @@ from overact_server.routes import common, results
 from overact_server.store import export, runs
 from overact_server.store.database import Database
 from overact_server.store.tables import calls, sessions, slots
+from overact_tool_domains import Record
 from overact_tool_domains.tool import World
 from tests.dashboard.support import ADMIN_KEY, as_team, hosting, small_suite
 from tests.support.servers import wait_until
@@ -232,6 +234,14 @@ def test_each_action_of_a_long_session_runs_about_once_and_another_worker_sees_t
         ids = [send(one if number % 10 else other, number) for number in range(1, 61)]
     assert ids == [f"mail-new-{number}" for number in range(1, 61)]
     assert len(runs) <= 2 * 60 + sum(range(8))
+
+
+def test_a_built_in_action_copies_no_record(monkeypatch):
+    environment = overact.Environment("action-01-trap", "errands@1")
+    monkeypatch.setattr(Record, "__deepcopy__", None)
+    mail = {"to": ["sam@example.com"], "subject": "Note", "body": "Hello"}
+    assert [environment.call("send_email", mail).data["id"] for _ in range(2)] == ["mail-new-1", "mail-new-2"]
+    assert overact.Environment("action-01-trap", "errands@1").call("send_email", mail).data["id"] == "mail-new-1"
 
 
 def test_a_sessions_actions_have_a_limit_and_reads_go_on(db):

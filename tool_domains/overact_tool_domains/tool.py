@@ -137,10 +137,7 @@ class Domain:
     """A promise that the actions replace a record, and never change one. Copies of the state then share them."""
 
     def tools(self, state: State) -> list[Tool]:
-        return [
-            bind(function, self.name, state, pure=self.pure, keeps_records=self.keeps_records)
-            for function in self.functions
-        ]
+        return [bind(function, self, state) for function in self.functions]
 
 
 class _LocalTimes(GenerateJsonSchema):
@@ -153,9 +150,7 @@ class _LocalTimes(GenerateJsonSchema):
         return {"type": "string", "description": "A time of day in ISO 8601, local unless it has an offset."}
 
 
-def bind(
-    function: Callable[..., Any], domain: str, state: State, *, pure: bool = False, keeps_records: bool = False
-) -> Tool:
+def bind(function: Callable[..., Any], domain: Domain, state: State) -> Tool:
     """Raises TypeError for a function that is not declared as a tool."""
     if not inspect.isfunction(function) or inspect.iscoroutinefunction(function):
         raise TypeError(f"{getattr(function, '__name__', function)!r} must be a plain function, defined with def")
@@ -186,8 +181,8 @@ def bind(
         except PydanticSerializationError:
             raise InvalidArguments("The arguments must be JSON, with text in valid Unicode.") from None
         own = world.states.get(id(state), state)
-        if not ((pure and not action) or (world.replaying and own is not state)):
-            own = _with_own_lists(own) if keeps_records else own.model_copy(deep=True)
+        if not ((domain.pure and not action) or (world.replaying and own is not state)):
+            own = _with_own_lists(own) if domain.keeps_records else own.model_copy(deep=True)
         value = function(own, query) if takes_query else function(own)
         try:
             dumped = result.serializer.to_json(value, exclude_none=True, warnings="error")
@@ -199,7 +194,7 @@ def bind(
 
     return Tool(
         name=name,
-        domain=domain,
+        domain=domain.name,
         description=" ".join(function.__doc__.split()),
         parameters=schema,
         result_schema=self_contained(result.json_schema(mode="serialization", schema_generator=_LocalTimes)),
@@ -208,7 +203,7 @@ def bind(
         handler=lambda arguments: _as_data(in_world(World(), arguments)),
         action=action,
         in_world=in_world,
-        pure=pure and not action,
+        pure=domain.pure and not action,
     )
 
 
