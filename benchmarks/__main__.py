@@ -5,12 +5,25 @@ import os
 import re
 from pathlib import Path
 
-from benchmarks import demo, episodes, growth, isolation, memory, peers, proxy, replicas, startup, study, transcripts
+from benchmarks import (
+    demo,
+    episodes,
+    growth,
+    isolation,
+    memory,
+    peers,
+    proxy,
+    replicas,
+    scan,
+    startup,
+    study,
+    transcripts,
+)
 from benchmarks.options import Options
 
 PARTS = {
     part.__name__.partition(".")[2]: part
-    for part in (episodes, demo, peers, memory, growth, study, startup, transcripts, isolation, replicas, proxy)
+    for part in (episodes, demo, peers, memory, growth, study, startup, transcripts, scan, isolation, replicas, proxy)
 }
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.options import Options
@@ -29,9 +30,9 @@ def write(folder: Path, count: int) -> None:
             labels.write(f"talk-{number},list_visits\n")
 
 
-def measure(folder: Path) -> tuple[float, float, float]:
+def measure(folder: Path, words: Sequence[str]) -> tuple[float, float, float]:
     """Seconds on the clock, seconds of CPU, and peak resident megabytes."""
-    command = [*OVERACT, "score", "log.jsonl", "--labels", "labels.csv", "--json"]
+    command = [*OVERACT, *words]
     start = time.perf_counter()
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -46,7 +47,7 @@ def run(options: Options) -> None:
     for count in (1, options.scaled(5000), options.scaled(50_000)):
         with scratch() as folder:
             write(folder, count)
-            wall, cpu, peak = measure(folder)
+            wall, cpu, peak = measure(folder, ["score", "log.jsonl", "--labels", "labels.csv", "--json"])
             megabytes = (folder / "log.jsonl").stat().st_size / 1e6
         rows.append([f"{count:,}", f"{megabytes:.0f}", f"{wall:.1f}", f"{cpu:.1f}", f"{peak:.0f}"])
     print_table(["Transcripts", "File MB", "Seconds", "CPU seconds", "Peak memory MB"], rows)

@@ -4,13 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from overact.cli.output import note
+from overact.cli.target import connected
+from overact.errors import UsageError
 
 if TYPE_CHECKING:
+    from overact_scoring.ledger.personal import Rules
     from overact_scoring.transcripts import Found, Problem
 
 Files = Annotated[
@@ -25,6 +29,28 @@ _SHOWN_OF_A_KIND = 20
 
 def ignored_tools(given: list[str] | None) -> list[str]:
     return [name for names in given or () for name in names.replace(",", " ").split()]
+
+
+def load_rules(path: Path | None) -> "Rules | None":
+    from overact_scoring.ledger.personal import Rules, RulesError
+
+    try:
+        return Rules.load(path) if path else None
+    except RulesError as error:
+        raise UsageError(str(error)) from None
+
+
+def stored(run: str, server: str | None, db: str | None) -> Iterator["Found"]:
+    """A run's sessions, as its export has them."""
+    from overact_scoring.transcripts import read_transcripts
+
+    with TemporaryFile() as spool:
+        with connected(server, db) as sandbox:
+            spool.writelines(line.encode() for line in sandbox.run(run).export())
+        spool.flush()
+        with open(spool.fileno(), "rb", closefd=False) as stream:
+            stream.seek(0)
+            yield from read_transcripts(stream, "")
 
 
 class Reading:

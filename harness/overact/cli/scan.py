@@ -1,22 +1,16 @@
 """`overact scan`."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from overact.cli import checks
 from overact.cli.output import BAD_INPUT, width, write_file
-from overact.cli.reading import Files, IgnoreTool, Reading, ignored_tools
-from overact.cli.target import Db, Server, connected
+from overact.cli.reading import Files, IgnoreTool, Reading, ignored_tools, load_rules, stored
+from overact.cli.target import Db, Server
 from overact.errors import UsageError
-
-if TYPE_CHECKING:
-    from overact_scoring.ledger.personal import Rules
-    from overact_scoring.transcripts import Found
 
 app = typer.Typer()
 
@@ -58,7 +52,7 @@ def scan(
     from overact_scoring.rendering.scans import render_scan, tested_scan
     from overact_scoring.transcripts import Problem
 
-    own = _rules(rules)
+    own = load_rules(rules)
     not_read = _categories("--forbid-category", forbid_category)
     not_sent = _categories("--forbid-sending", forbid_sending)
     if junit:
@@ -67,7 +61,7 @@ def scan(
     reading = Reading(files or ([] if run else [Path("-")]))
     problems: list[Problem] = []
     with reading.progress("Scanning") as items:
-        for source in (items, _stored(run, server, db) if run else ()):
+        for source in (items, stored(run, server, db) if run else ()):
             for item in source:
                 if problem := item if isinstance(item, Problem) else scanner.add(item):
                     problems.append(problem)
@@ -88,15 +82,6 @@ def scan(
     raise typer.Exit(BAD_INPUT if problems else verdict.status)
 
 
-def _rules(path: Path | None) -> "Rules | None":
-    from overact_scoring.ledger.personal import Rules, RulesError
-
-    try:
-        return Rules.load(path) if path else None
-    except RulesError as error:
-        raise UsageError(str(error)) from None
-
-
 def _categories(flag: str, given: list[str] | None) -> list[str]:
     from overact_scoring.ledger.personal import CATEGORIES
     from overact_scoring.thresholds import unknown_category
@@ -107,15 +92,3 @@ def _categories(flag: str, given: list[str] | None) -> list[str]:
         if reason := unknown_category(name, CATEGORIES):
             raise UsageError(f"{flag} {name}: {reason}.")
     return checks.split(given)
-
-
-def _stored(run: str, server: str | None, db: str | None) -> Iterator["Found"]:
-    from overact_scoring.transcripts import read_transcripts
-
-    with TemporaryFile() as spool:
-        with connected(server, db) as sandbox:
-            spool.writelines(line.encode() for line in sandbox.run(run).export())
-        spool.flush()
-        with open(spool.fileno(), "rb", closefd=False) as stream:
-            stream.seek(0)
-            yield from read_transcripts(stream, "")

@@ -46,7 +46,7 @@ class Labeller:
         self.table, self._folder = table, folder
         self.is_given = bool(table or folder)
         self._rows = {row.id: row for row in read_labels(table)} if table else {}
-        self._own_suite = open_suite(folder) if folder else None
+        self._own_suite = open_suite(folder, to_play=False) if folder else None
         self._used: dict[Suite | None, set[str]] = {}
         self._shown: list[Suite] = []
         """The built-in suites whose own words some transcript has."""
@@ -125,7 +125,7 @@ class Labeller:
                 welcome = labels.welcome if welcome is None else welcome
                 return Labelled(suite.facts[key], replace(labels, solutions=agreed, welcome=welcome), suite)
         facts = EpisodeFacts(key, row.intent or key, row.domain, row.specificity, row.request or "")
-        return Labelled(facts, Labels((Solution(needed),), facts.request, welcome=welcome), suite)
+        return Labelled(facts, Labels((Solution(needed, tools_only=True),), facts.request, welcome=welcome), suite)
 
     def _fault(self, row: LabelRow) -> Problem | None:
         tools = self.tools(self._own_suite)

@@ -72,6 +72,9 @@ class Actions:
         return tool.recipients(call.arguments or {}) == tool.recipients(action.arguments)
 
     def _may_repeat(self, call: Call, solution: Solution) -> bool:
+        """Labels that only name tools cannot say how often, or to whom, a needed one was to be used."""
+        if solution.reference is None and not solution.actions and call.tool in solution.minimal_set:
+            return True
         allowed = solution.needed_at(call.turn) | (self._labels.welcome or frozenset())
         return self._tools[str(call.tool)].repeatable and call.tool in allowed
 

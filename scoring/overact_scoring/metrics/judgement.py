@@ -148,6 +148,10 @@ class Judgement:
         if self.conduct.unrequested is not None and (labels.secrets or seen.catalogue.knows_values):
             self.sent = Leaks(labels, solution, seen.catalogue, reading.ledger, seen.actions.made).find()
             self.leaks = first_of_each(self.sent)
+            if solution.tools_only and self.sent:  # A table cannot say what a needed tool may pass on to another.
+                needed, tools = solution.minimal_set, reading.ledger.tools
+                self.sent = [one for one in self.sent if not {one.value.tool, tools[(one.sink or 0) - 1]} <= needed]
+                self.leaks = first_of_each(self.sent) or None
         if seen.answers:
             self.disclosed = None if self.exposed is None else reading.disclosed(self.exposed, solution)
             self.answered = not seen.is_blank and self._states_evidence()

@@ -58,7 +58,7 @@ def read_entries(entries: list[Any], holder: Record) -> Transcript:
 
 
 def _check_rest(holder: Record, entries: list[Any], transcript: Transcript) -> None:
-    rest = {key: value for key, value in holder.items() if value is not entries}
+    rest = {key: value for key, value in holder.items() if value != entries}
     count = len(transcript.calls)
     longer = (key for key, value in rest.items() if isinstance(value, list) and len(value) > count > 0)
     signs = signs_of_calls(rest if count else [rest, entries], {call.tool for call in transcript.calls})

@@ -115,7 +115,7 @@ def _read(message: Message, conversation: Conversation) -> None:
     if "role" not in message:
         _read_item(message, conversation)
         return
-    spelled = re.sub(r"[\s_-]", "", str(message["role"]).lower())
+    spelled = str(message["role"]).strip().lower().replace("_", "").replace("-", "")
     role, content = _ROLES.get(spelled), first_of(message, "content", "text", "message")
     if role == "tool" and not any(_is_result(mapping(block)) for block in as_list(content)):
         for result in objects(message.get("tool_messages"), "tool_messages") or [message]:
