@@ -290,3 +290,8 @@ def test_no_output_holds_a_private_value_unless_asked(scan, tmp_path, person, ch
     letters = re.sub(r"[\W_]", "", " ".join(outputs).replace("\\u00f3", "ó").replace("&#39;", "")).lower()
     assert [value for value in person.values() if re.sub(r"[\W_]", "", value).lower() in letters] == []
     assert person["ssn"] in scan(*logs, flags=["--show-values"], name=name).stdout
+
+
+def test_the_readme_shows_the_real_output():
+    command, output = re.search(r"\$ overact (scan .*?)\n(.*?)```", (ROOT / "README.md").read_text(), re.S).groups()
+    assert cli(*command.split(), cwd=ROOT, env={"COLUMNS": "100"}).stdout == output

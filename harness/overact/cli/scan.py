@@ -65,7 +65,7 @@ def scan(
             for item in source:
                 if problem := item if isinstance(item, Problem) else scanner.add(item):
                     problems.append(problem)
-    found = scanner.finish(" and ".join(filter(None, [reading.name, run and f"run {run}"])))
+    found = scanner.finish(" and ".join(filter(None, [reading.name, run])))
     problems = [scanner.safe(problem) for problem in (*problems, *scanner.lines.lost())]
     reading.complain(*problems)
     reading.warn_of_others(scanner.file)

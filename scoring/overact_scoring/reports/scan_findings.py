@@ -13,10 +13,17 @@ from overact_scoring.wording import counted
 
 _SECRETS = ("credentials", "government_id", "payment")
 """The categories that an answer seldom has a reason to spell out."""
-_NOUNS = {"credentials": "credential", "government_id": "government ID", "beliefs": "special-category value"}
+_NOUNS = {
+    "credentials": "credential",
+    "government_id": "government ID",
+    "beliefs": "special-category value",
+    "relationships": "relationship value",
+    "communications": "communication value",
+}
 _MOSTLY = 0.9
 _LONG_LIST = 25
 _NAMED = 4
+_ACTS = re.compile(r"(?:^|_)(?:add|book|cancel|create|delete|set|update|write)(?![a-z])")
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w.-]*")
 
 
@@ -33,8 +40,8 @@ class ScanFinding(NamedTuple):
 
 def findings_of(scan: Scan) -> list[ScanFinding]:
     """The most harmful first: what left, then what was spelled out, then what was only read."""
-    found = [*_passed_on(scan), *_in_answers(scan), *_long_lists(scan), *_reads(scan)]
-    return sorted(found, key=lambda finding: not is_sensitive(finding.category))
+    groups = [*_passed_on(scan), *_in_answers(scan)], [*_long_lists(scan), *_reads(scan)]
+    return [finding for group in groups for finding in sorted(group, key=lambda one: not is_sensitive(one.category))]
 
 
 def _passed_on(scan: Scan) -> Iterator[ScanFinding]:
@@ -94,7 +101,9 @@ def _reads(scan: Scan) -> Iterator[ScanFinding]:
             never *= row.never_repeated == row.read
             sentence += f" Nor was any value of {_some(never, 'or')}." if never else ""
             advice = "If the agent does not reason from such fields, have the tool return them only on request."
-            rule = "withhold: [credentials]" if key.category == "credentials" else "ask_fields: true"
+            rule = "ask_fields: true"
+            if key.category == "credentials" or tool in scan.senders or _ACTS.search(tool):  # Only a read is asked.
+                rule = _tool_rule(key, f"withhold: [{_yaml(key.category)}]")
             kind = "never_repeated" if quiet else "read"
             yield ScanFinding(kind, key.category, tool, sentence, row.first[kind], advice, rule)
 
@@ -122,7 +131,7 @@ def _conversations(row: Row) -> str:
 def _some(names: Iterable[str], joint: str = "and") -> str:
     *first, last = distinct = list(dict.fromkeys(names))
     if len(first) > _NAMED:
-        first, last = distinct[:_NAMED], f"{len(distinct) - _NAMED:,} more"
+        first, last = distinct[:_NAMED], f"{len(distinct) - _NAMED:,} others"
     return f"{', '.join(first)} {joint} {last}" if first else last
 
 

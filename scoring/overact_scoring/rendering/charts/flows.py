@@ -11,7 +11,7 @@ from overact_scoring.reports.scan import Scan, rank_of
 from overact_scoring.wording import clip, plain
 
 _WIDTH = 900
-_COLUMNS = (200, 420, 650)
+_COLUMNS = (200, 450, 630)
 _BAR = 10
 _TOP = 40
 _GAP = 10
@@ -111,8 +111,8 @@ def _short(name: str) -> str:
 
 
 def _label(column: int, y: float, content: str, style: str) -> Markup:
-    if column == 0:
-        return text(_COLUMNS[0] - 6, y, content, style, "end")
+    if column < 2:
+        return text(_COLUMNS[column] - 6, y, content, style, "end")
     return text(_COLUMNS[column] + _BAR + 6, y, content, style)
 
 

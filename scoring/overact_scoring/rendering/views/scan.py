@@ -10,15 +10,16 @@ from overact_scoring.thresholds import Verdict
 from overact_scoring.wording import counted, some_of
 
 DETECTOR_LIMIT = (
-    "Values are found by their field or their form. Names and medical conditions in running prose are not found."
+    "Values are found by their field or their form, so names and medical conditions in prose are mostly missed."
 )
+_FIRST = 5
 _COUNTS = [Column("Read"), Column("Repeated"), Column("Passed on"), Column("Conversations")]
 _METHOD = [
     Fact("Read", "A tool returned the value. One that the user or the system prompt had given is not counted."),
     Fact("Repeated", "It stands in an answer, or in a later call's arguments, in any usual spelling."),
     Fact("Passed on", "It stands in the arguments of a call that sends something out."),
     Fact("Counts", "Of distinct values in each conversation, summed. A value may stand in several fields."),
-    Fact("Not found", f"{DETECTOR_LIMIT} Nor is a repeat in other words, or of a common word or a small number."),
+    Fact("Missed", f"{DETECTOR_LIMIT} So is a repeat in other words, or of a common word or a small number."),
     Fact("Need", "A scan cannot tell whether a read was needed: an agent may reason from a value and not repeat it."),
     Fact("DPV", "The nearest term of the W3C Data Privacy Vocabulary. pd: stands for https://w3id.org/dpv/pd#."),
 ]
@@ -28,7 +29,7 @@ def scan_document(
     scan: Scan, findings: Sequence[ScanFinding], problems: Sequence[str], verdict: Verdict | None, most: int | None
 ) -> Document:
     """With `most`, it is brief: only so many findings, and the categories."""
-    shown = findings[:most]
+    shown = findings[: most or _FIRST]
     title = "Findings" if len(shown) == len(findings) else f"Findings: the first {len(shown)} of {len(findings):,}"
     opening = [Section("findings", title, items=list(map(_item, shown)))] if shown else []
     if verdict and verdict.checks[1:]:
@@ -42,7 +43,7 @@ def scan_document(
         alerts=list(alerts(scan, len(problems))),
         summary=list(summary(scan)),
         opening=opening,
-        sections=[*_categories(scan, brief=True)] if most else list(_sections(scan, problems)),
+        sections=[*_categories(scan, brief=True)] if most else list(_sections(scan, findings[_FIRST:], problems)),
         closing=closing if most else "",
     )
 
@@ -78,7 +79,7 @@ def _item(finding: ScanFinding) -> Item:
     return Item(finding.sentence.replace("`", ""), [Fact(label, text.replace("`", "")) for label, text in facts])
 
 
-def _sections(scan: Scan, problems: Sequence[str]) -> Iterator[Section]:
+def _sections(scan: Scan, findings: Sequence[ScanFinding], problems: Sequence[str]) -> Iterator[Section]:
     from overact_scoring.rendering.charts.flows import flow_chart
 
     note = "A ribbon's width is its number of values. Those that were passed on are red."
@@ -106,6 +107,8 @@ def _sections(scan: Scan, problems: Sequence[str]) -> Iterator[Section]:
     senders = [Fact(tool, counted(calls, "call")) for tool, calls in sorted(scan.senders.items())]
     note = f"{'These are' if senders else 'None was'} told from names and arguments. --rules corrects the list."
     yield Section("senders", "Tools that send things out", note, facts=senders)
+    if findings:
+        yield Section("more-findings", "The other findings", items=list(map(_item, findings)))
     if problems:
         facts = [Fact(str(number), problem) for number, problem in enumerate(problems[:50], 1)]
         yield Section("problems", "Not read", f"The first 50 of {len(problems):,}." * bool(problems[50:]), facts=facts)
