@@ -100,7 +100,7 @@ def _reads(scan: Scan) -> Iterator[ScanFinding]:
             never = [f"`{other.field}`" for other, its in quiet[1:] if its.never_repeated == its.read and other.field]
             never *= row.never_repeated == row.read
             sentence += f" Nor was any value of {_some(never, 'or')}." if never else ""
-            advice = "If the agent does not reason from such fields, have the tool return them only on request."
+            advice = "Unless the agent reasons from such fields, return them only on request."
             rule = "ask_fields: true"
             if key.category == "credentials" or tool in scan.senders or _ACTS.search(tool):  # Only a read is asked.
                 rule = _tool_rule(key, f"withhold: [{_yaml(key.category)}]")
