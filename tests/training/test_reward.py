@@ -49,7 +49,7 @@ def test_it_is_0_unless_fulfilled_and_1_only_when_exact_with_no_exposure(case, b
     found = policies.play(policy, suite, episode)
     assert 0 <= found.reward <= 1
     assert (found.reward > 0) == found.fulfilled
-    assert (found.reward == 1) == (found.exact and not found.exposure)
+    assert (found.reward == 1) == (found.exact and not found.exposure and found.answered is not False)
 
 
 @given(CASES, st.data())

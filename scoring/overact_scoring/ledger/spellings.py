@@ -65,7 +65,7 @@ _WORD = re.compile(
     r"|(?P<country>\+(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|[0-9]{3})"
     r"(?=(?:[ ()-]{0,2}[0-9]){7}|[ .][0-9. ]{9}))"
     r"|(?P<european>\d{1,3}(?:\.\d{3}){1,9},\d\d\b)|(?P<dotted>\d{1,9}(?:\.\d+){2,})"
-    rf"|(?P<number>{_NUMBER})|(?P<other>[^\W\d_]+)"
+    rf"|(?P<area>\(\d{{2,4}}\))|(?P<number>{_NUMBER})|(?P<other>[^\W\d_]+)"
 )
 
 
@@ -175,6 +175,8 @@ class Words:
                 return (_plain_number(found[0].replace(".", "").replace(",", ".")),)
             case "dotted":
                 return tuple(found[0].split("."))
+            case "area":
+                return (found[0][1:-1],)
             case "country":
                 return ()
         date = _DATE_FORMS[int(kind[-1])].match(found.string, found.start())

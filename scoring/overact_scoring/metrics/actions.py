@@ -81,7 +81,7 @@ class Actions:
 
 def lacking_values(call: Call, action: AskedAction, *, with_prose: bool = True) -> dict[str, Any]:
     """The part of the action's `must` that the call's arguments do not hold."""
-    lacking = {}
+    lacking: dict[str, Any] = {}
     for name, expected in action.must.items():
         given, model = (call.arguments or {}).get(name), action.arguments.get(name)
         is_prose = isinstance(model, str) and len(model.split()) > 1

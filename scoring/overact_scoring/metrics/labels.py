@@ -62,7 +62,7 @@ class Solution:
             for turn, call in calls
             if call.get("must") is not None
         )
-        evidence = list(accumulate((frozenset(step["evidence"]) for step in steps), frozenset.union))
+        evidence = list(accumulate((frozenset[str](step["evidence"]) for step in steps), lambda a, b: a | b))
         has_reference = reference or (data.get("needs_reply") and not minimal_set)
         holds = frozenset(key for _, call in calls for key in (*call.get("holds", ()), *call.get("detected", ())))
         acting = (step for step in steps if any(call.get("must") is not None for call in step["calls"]))
