@@ -64,6 +64,18 @@ async def test_a_value_may_not_be_sent_however_it_came(tmp_path, method, params)
         assert "may not be sent" in text_of(await peer.call("send_email", to=LETTER["to"], ask="elicitation/create"))
 
 
+async def test_a_resources_private_fields_come_on_request(tmp_path):
+    async with proxy(tmp_path, {"ask_fields": True, "other_tools": "deny"}) as peer:
+        chart, notice = (await peer.result("resources/read", uri="a://chart"))["contents"]
+        assert json.loads(chart["text"]) == {"id": 7, "ward": "B"}
+        assert "#fields=" in notice["text"]
+        chart, _ = (await peer.result("resources/read", uri="a://chart#fields=email"))["contents"]
+        assert json.loads(chart["text"]) == {"id": 7, "ward": "B", "email": EMAIL}
+        assert "blob" in (await peer.result("resources/read", uri="a://scan#fields=media"))["contents"][0]
+    async with proxy(tmp_path, {"tools": {"resources/read": "deny"}}) as peer:
+        assert "does not allow" in (await peer.reply("resources/read", uri="a://chart"))["error"]["message"]
+
+
 async def test_a_result_that_cannot_be_inspected_does_not_pass(tmp_path, monkeypatch):
     deep = json.dumps(json.loads("[" * 300 + json.dumps({"ssn": SSN}) + "]" * 300))
     monkeypatch.setattr(messages, "LONGEST_MESSAGE", 100_000)

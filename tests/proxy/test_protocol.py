@@ -93,12 +93,12 @@ async def test_changes_are_announced_and_a_new_tool_is_guarded(start):
         assert (await peer.told("notifications/resources/updated"))["uri"] == "a://chart"
 
 
-async def test_a_server_that_dies_is_started_again_and_the_call_is_not_repeated(start, tmp_path):
+async def test_a_server_that_dies_is_started_again_and_the_call_is_not_repeated(start, tmp_path, caplog):
     async with start({}) as peer:
         error = (await peer.reply("tools/call", name="die"))["error"]
         assert error["message"] == "The server 'a' failed: it exited with status 1."
         assert (await peer.state())["calls"] == []
-        assert SSN not in peer.everything
+        assert SSN not in peer.everything + caplog.text
     assert not living(tmp_path)
 
 

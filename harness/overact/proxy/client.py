@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -117,8 +118,8 @@ class Client:
         except PolicyError as error:
             _logger.warning("%s", error)
             send(Failure(INTERNAL_ERROR, f"The guard's policy does not fit its servers: {error}").reply(message["id"]))
-        except Exception:  # Its words might quote a result.
-            _logger.exception("The guard failed on %s.", message["method"])
+        except Exception as error:  # Its words might quote a result.
+            _logger.error("%s%s", "".join(traceback.format_tb(error.__traceback__)), type(error).__name__)
             send(Failure(INTERNAL_ERROR, "The guard failed, and so passed nothing on.").reply(message["id"]))
 
     async def _round(self, message: Json, send: Send) -> Json:
@@ -136,11 +137,11 @@ class Client:
                 raise messages.unsupported(asked, [*messages.HANDSHAKE_VERSIONS, messages.STATELESS_VERSION])
             exchange.log_level = exchange.meta.get(messages.LOG_LEVEL)
             result = {"resultType": "complete"} | await self._until_asked(exchange, message)
-            if (method.endswith("/list") or method in _CACHEABLE) and exchange.send:
+            if (method.endswith("/list") or method in _CACHEABLE) and result["resultType"] == "complete":
                 result |= {"ttlMs": 0, "cacheScope": "private"}
             return with_meta(result, {messages.SERVER_INFO: self._info})
         finally:
-            if exchange.send:
+            if all(exchange is not waiting for waiting, _ in self._waiting.values()):
                 self._end(exchange)
 
     async def _result(self, exchange: _Exchange, message: Json) -> Json:
@@ -150,9 +151,9 @@ class Client:
         if exchange.method == "initialize":
             self._has_handshake, asked = True, exchange.params.get("protocolVersion")
             agreed = asked if asked in messages.HANDSHAKE_VERSIONS else messages.HANDSHAKE_VERSIONS[-1]
-            return {"protocolVersion": agreed, "serverInfo": self._info, **self._relay.directory.about()}
+            return {"protocolVersion": agreed, "serverInfo": self._info, **self._relay.about()}
         if exchange.method == "server/discover":
-            return {"supportedVersions": [messages.STATELESS_VERSION], **self._relay.directory.about()}
+            return {"supportedVersions": [messages.STATELESS_VERSION], **self._relay.about()}
         if exchange.method == "subscriptions/listen":
             return await self._listen(exchange)
         result = await self._relay.result(exchange)

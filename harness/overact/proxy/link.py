@@ -17,9 +17,10 @@ from overact_upstream.config import Server
 from overact_upstream.credentials import scrubbed
 from overact_upstream.errors import Broken, Refused
 
-_START_SECONDS = 120
+_START_SECONDS = 60
 _MOST_ROUNDS = 100
 _MOST_QUESTIONS = 100
+_MOST_SUBSCRIPTIONS = 1000
 
 _logger = logging.getLogger(__name__)
 
@@ -134,6 +135,8 @@ class Link:
         connection = await self.open()
         if uri in self._subscriptions:
             return
+        if len(self._subscriptions) >= _MOST_SUBSCRIPTIONS:
+            raise Failure(INTERNAL_ERROR, f"A client may subscribe to at most {_MOST_SUBSCRIPTIONS:,} resources.")
         if connection.is_modern:
             self._subscriptions[uri] = self._listen(connection, {"resourceSubscriptions": [uri]})
         else:
@@ -173,7 +176,7 @@ class Link:
                 raise connection.failure or Broken("it has ended")
         except (Broken, Refused, TimeoutError) as error:
             cause = f"it did not answer in {_START_SECONDS} seconds" if isinstance(error, TimeoutError) else str(error)
-            output = getattr(error, "output", "")
+            output = "" if opening.done() else getattr(error, "output", "")  # Later, it may quote a result.
             said = f"The server '{self.server.name}' failed: {cause}." + (f" It wrote: {output}" if output else "")
             _logger.warning(scrubbed(said, self.server.secrets))
             if not opening.done():

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from overact.proxy.directory import Directory
 from overact.proxy.link import Hello, Link
@@ -48,10 +49,11 @@ class Relay:
         self._setup, self._notified, self._asked = setup, notified, asked
         self.hello = Hello({})
         self.screen = Screen(setup.policy, setup.log, setup.watch, setup.rules)
-        self.directory = Directory([])
+        self._directory = Directory([])
         self._beginning: asyncio.Task[None] | None = None
         self._tools: dict[str, tuple[Link, Json]] = {}
         self._calls: dict[Request, Call] = {}
+        self._last_call: dict[Link, list[Call]] = {}
         self._subscribers: list[str] = []
 
     async def begin(self, hello: Hello) -> None:
@@ -64,29 +66,36 @@ class Relay:
         if self._beginning and not self._beginning.done():
             self._beginning.cancel()
             self._beginning = None
-        await asyncio.gather(*(link.close() for link in self.directory.links))
+        await asyncio.gather(*(link.close() for link in self._directory.links))
+
+    def about(self) -> Json:
+        about = self._directory.about()
+        return about | self.screen.aside(without(about, "capabilities"), [])
 
     async def result(self, request: Request) -> Json:
         """Raises Failure."""
         method, params = request.method, request.params
         if method == "tools/call":
             return await self._call(request)
-        if method in ("resources/read", "prompts/get"):
-            return await self._read(request)
+        if method == "resources/read":
+            return await self.screen.resource(str(params.get("uri")), partial(self._read, request))
+        if method == "prompts/get":
+            return await self.screen.prompt(partial(self._get_prompt, request))
         try:
             if method == "tools/list":
                 await self._learn_tools(afresh=True)
                 tools = [without(tool, "execution") | {"name": name} for name, (_, tool) in self._tools.items()]
                 return {"tools": self.screen.offered(tools)}
             if method == "prompts/list":
-                prompts = await self.directory.named("prompts", afresh=True)
-                return {"prompts": [prompt | {"name": name} for name, (_, prompt) in prompts.items()]}
+                prompts = await self._directory.named("prompts", afresh=True)
+                listed = [prompt | {"name": name} for name, (_, prompt) in prompts.items()]
+                return self.screen.aside({"prompts": listed}, [])
             return self.screen.aside(await self._other(request, method, params), [])
         except Failure as failure:
             raise Failure.of(self.screen.aside(failure.error, [])) from None
 
     def notify(self, method: str, params: Json) -> None:
-        for link in self.directory.links:
+        for link in self._directory.links:
             link.notify(method, params)
 
     @asynccontextmanager
@@ -107,8 +116,10 @@ class Relay:
                     self._unsubscribe(uri)
 
     def notified(self, link: Link, method: str, params: Json) -> None:
+        """A log may come just after the result that it is about."""
+        calls = [] if "/resources/" in method else self._calls_at(link) or self._last_call.get(link, [])
         with suppress(Failure):
-            self._notified(link, method, self.screen.aside(params, self._calls_at(link)))
+            self._notified(link, method, self.screen.aside(params, calls))
 
     async def asked(self, link: Link, method: str, params: Json) -> Json:
         answer = await self._asked(link, method, self.screen.aside(params, self._calls_at(link)))
@@ -119,10 +130,10 @@ class Relay:
         return answer
 
     async def _begin(self, hello: Hello) -> None:
-        self.directory = Directory([Link(server, hello, self) for server in self._setup.servers])
+        self._directory = Directory([Link(server, hello, self) for server in self._setup.servers])
         try:
-            await self.directory.open()
-            self._tools = await self.directory.named("tools")
+            await self._directory.open()
+            self._tools = await self._directory.named("tools")
             self._offer(strict=True)
         except Exception:
             self._beginning = None
@@ -130,7 +141,7 @@ class Relay:
             raise
 
     async def _learn_tools(self, *, afresh: bool) -> None:
-        if (tools := await self.directory.named("tools", afresh=afresh)) is not self._tools:
+        if (tools := await self._directory.named("tools", afresh=afresh)) is not self._tools:
             self._tools = tools
             self._offer(strict=False)
 
@@ -150,28 +161,24 @@ class Relay:
 
         async def run(arguments: Json) -> Json:
             params = without(request.params, "task") | {"name": tool["name"]}
-            self._calls[request] = call
+            self._calls[request], self._last_call[link] = call, [call]
             try:
-                return await self._send(request, [link], params | {"arguments": arguments})
+                return {"content": []} | await self._send(request, [link], params | {"arguments": arguments})
             finally:
                 del self._calls[request]
 
         return await self.screen.call(call, run)
 
-    async def _read(self, request: Request) -> Json:
-        async def run() -> Json:
-            if request.method == "resources/read":
-                return await self._send(
-                    request, await self.directory.holders(request.params.get("uri")), request.params
-                )
-            link, name = await self.directory.prompt(request.params.get("name"))
-            return await self._send(request, [link], request.params | {"name": name})
+    async def _read(self, request: Request, uri: str) -> Json:
+        return await self._send(request, await self._directory.holders(uri), request.params | {"uri": uri})
 
-        return await self.screen.read(request.method, run)
+    async def _get_prompt(self, request: Request) -> Json:
+        link, name = await self._directory.prompt(request.params.get("name"))
+        return await self._send(request, [link], request.params | {"name": name})
 
     async def _other(self, request: Request, method: str, params: Json) -> Json:
         if method in ("resources/list", "resources/templates/list"):
-            listed = await self.directory.listed(method.removesuffix("/list"), afresh=True)
+            listed = await self._directory.listed(method.removesuffix("/list"), afresh=True)
             return {"resourceTemplates" if "templates" in method else "resources": [item for _, item in listed]}
         if method == "completion/complete":
             return await self._complete(request, part(params, "ref"))
@@ -180,34 +187,34 @@ class Relay:
         elif method == "resources/unsubscribe":
             self._unsubscribe(str(params.get("uri")))
         elif method == "logging/setLevel":
-            await asyncio.gather(*(link.set_log_level(str(params.get("level"))) for link in self.directory.links))
+            await asyncio.gather(*(link.set_log_level(str(params.get("level"))) for link in self._directory.links))
         else:
-            return await self._send(request, [] if method.startswith("tasks/") else self.directory.links, params)
+            return await self._send(request, [] if method.startswith("tasks/") else self._directory.links, params)
         return {}
 
     async def _complete(self, request: Request, ref: Json) -> Json:
         if ref.get("type") == "ref/prompt":
-            link, name = await self.directory.prompt(ref.get("name"))
+            link, name = await self._directory.prompt(ref.get("name"))
             links, ref = [link], ref | {"name": name}
         else:
-            links = await self.directory.holders(ref.get("uri"))
+            links = await self._directory.holders(ref.get("uri"))
         try:
             return await self._send(request, links, request.params | {"ref": ref})
         except Failure as failure:
-            is_offered = any(link.has("completions") for link in self.directory.links)
+            is_offered = any(link.has("completions") for link in self._directory.links)
             if is_offered and failure.error["code"] == METHOD_NOT_FOUND:  # Another server made the promise.
                 return {"completion": {"values": []}}
             raise
 
     async def _subscribe(self, uri: str) -> None:
-        if not (links := await self.directory.holders(uri)):
+        if not (links := await self._directory.holders(uri)):
             raise Failure(METHOD_NOT_FOUND, "Method not found")
         outcomes = await asyncio.gather(*(link.subscribe(uri) for link in links), return_exceptions=True)
         if all(outcomes) and outcomes[0]:
             raise outcomes[0]
 
     def _unsubscribe(self, uri: str) -> None:
-        for link in self.directory.links:
+        for link in self._directory.links:
             link.unsubscribe(uri)
 
     async def _send(self, request: Request, links: Sequence[Link], params: Json) -> Json:

@@ -3,12 +3,20 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote
 
 from overact.proxy.log import Journal, Log
 from overact.proxy.messages import INTERNAL_ERROR, Failure, Json
-from overact_guard import Conversation, Engine, Policy, ToolSpec
+from overact_guard import Conversation, Engine, Policy, ToolSpec, wording
 from overact_scoring.ledger.personal import Rules
 from overact_scoring.trace import Call
+
+_RESOURCES = ToolSpec("resources/read", {"properties": {"uri": {"type": "string"}}}, reads=True)
+"""A policy may have a rule for it, as for a tool."""
+_FOR_THE_USER = "ui://"
+"""Such a resource is a page for the client to show."""
+_FIELDS_MARK = f"#{wording.FIELDS}="
+_HOW_TO_NAME = f"For a resource, name them at the end of its URI, as in {_FIELDS_MARK}email,location"
 
 _PROTOCOL = frozenset(
     """code progressToken progress total level maxTokens temperature includeContext mode elicitationId type role
@@ -17,7 +25,7 @@ _PROTOCOL = frozenset(
 """Keys whose values steer the protocol."""
 _TEXTS = frozenset(
     """message messages systemPrompt tools toolChoice modelPreferences stopSequences requestedSchema url uri logger
-    resources resourceTemplates completion""".split()  # noqa: SIM905
+    resources resourceTemplates completion prompts instructions""".split()  # noqa: SIM905
 )
 """Keys of a message under which the shape is the protocol's, and only the texts are the server's."""
 _DATA = frozenset({"data", "_meta", "metadata", "input", "structuredContent"})
@@ -38,28 +46,34 @@ class Screen:
 
     def know(self, tools: Sequence[ToolSpec], *, strict: bool) -> None:
         """With `strict`, a rule for any other tool raises PolicyError."""
-        self._conversation.engine = Engine(self._policy, tools, rules=self._rules, strict=strict)
+        self._conversation.engine = Engine(self._policy, [*tools, _RESOURCES], rules=self._rules, strict=strict)
 
     def offered(self, tools: list[Json]) -> list[Json]:
         return tools if self._watch else list(filter(None, map(self._conversation.engine.offered_mcp, tools)))
 
     async def call(self, call: Call, run: Callable[[Json], Awaitable[Json]]) -> Json:
         """The result for the client. Raises Failure for a server's error."""
-        guarded = replace(call)
-        arguments = self._conversation.before(guarded)
-        if self._watch:
-            arguments = dict(call.arguments or {})
-        if arguments is None:
-            self.record(guarded)
-        else:
-            guarded = await self._delivered(call, guarded, run(arguments), call.tool)
-        if guarded.outcome == "stopped":
-            return {"content": [{"type": "text", "text": guarded.result["error"]["message"]}], "isError": True}
-        return dict(guarded.result)
+        delivered = await self._guarded(call, run, call.tool)
+        if delivered.outcome == "stopped":
+            return {"content": [{"type": "text", "text": delivered.result["error"]["message"]}], "isError": True}
+        return dict(delivered.result)
 
-    async def read(self, method: str, run: Callable[[], Awaitable[Json]]) -> Json:
-        """A resource or a prompt. Raises Failure."""
-        return dict(_unless_stopped(await self._delivered(Call(None), Call(None), run(), method)))
+    async def resource(self, asked: str, read: Callable[[str], Awaitable[Json]]) -> Json:
+        """It is guarded as a tool's result is, and the end of its URI stands for `fields`. Raises Failure."""
+        uri, _, named = asked.partition(_FIELDS_MARK)
+        arguments = {"uri": uri, wording.FIELDS: unquote(named), wording.ALL_ITEMS: True}
+        call = Call(None if uri.startswith(_FOR_THE_USER) else _RESOURCES.name, arguments=arguments)
+        has_rule = _RESOURCES.name in self._policy.rules.tools
+        delivered = await self._guarded(call, lambda _: read(uri), _RESOURCES.name, may_stop=has_rule)
+        result, withheld = dict(_unless_stopped(delivered)), (delivered.guard or {}).get("withheld", ())
+        if not self._watch and any(one["rule"] == "ask_fields" for one in withheld) and "contents" in result:
+            *contents, notice = result["contents"]
+            result["contents"] = [*contents, notice | {"text": f"{notice['text']} {_HOW_TO_NAME}"}]
+        return result
+
+    async def prompt(self, get: Callable[[], Awaitable[Json]]) -> Json:
+        """The user chose it, so only `withhold` applies. Raises Failure."""
+        return dict(_unless_stopped(await self._guarded(Call(None), lambda _: get(), "prompts/get")))
 
     def aside(self, body: Json, calls: Sequence[Call]) -> Json:
         """What a server sends outside a result, in the same shape. Raises Failure if it cannot be inspected.
@@ -85,11 +99,19 @@ class Screen:
         if self._journal:
             self._journal.add(call)
 
-    async def _delivered(self, call: Call, guarded: Call, work: Awaitable[Json], name: str | None) -> Call:
-        """`call` as it reaches the client. `guarded` is its copy, on which the guard has had its say."""
-        real, has_failed = replace(call, outcome="unavailable"), False
+    async def _guarded(
+        self, call: Call, run: Callable[[Json], Awaitable[Json]], name: str | None, *, may_stop: bool = True
+    ) -> Call:
+        """The call as it reaches the client. `name` is for the log. Raises Failure for a server's error."""
+        real, guarded, has_failed = replace(call, outcome="unavailable"), replace(call), False
+        arguments = self._conversation.before(guarded) if may_stop else {}
+        if self._watch:
+            arguments = dict(call.arguments or {})
+        if arguments is None:
+            self.record(guarded)
+            return guarded
         try:
-            real.result = await work
+            real.result = await run(arguments)
             real.outcome = "tool_error" if real.result.get("isError") is True else "ok"
         except Failure as failure:
             real.result, real.outcome, has_failed = {"error": failure.error}, "tool_error", True

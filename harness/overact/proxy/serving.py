@@ -20,7 +20,6 @@ from overact_fixtures.pass_through import read_config
 from overact_guard import Policy, PolicyError
 from overact_scoring.ledger.personal import Rules, RulesError
 from overact_upstream.config import Server
-from overact_upstream.web import is_loopback
 
 KEY_VARIABLE = "OVERACT_GUARD_KEY"
 
@@ -71,6 +70,8 @@ def _servers(config: Path) -> list[Server]:
 
 
 def _listening(host: str, port: int, key: str) -> socket.socket:
+    from overact_upstream.web import is_loopback
+
     if key and len(key) < _SHORTEST_KEY:
         raise UsageError(f"{KEY_VARIABLE} needs {_SHORTEST_KEY} characters or more.")
     if not key and not is_loopback(host):
