@@ -81,6 +81,22 @@ async def test_progress_and_questions_reach_the_official_client(tmp_path, name):
     assert heard == ["Write to [withheld: contact] about it."] * 2
 
 
+async def test_leaving_cancels_a_stateless_request(tmp_path):
+    async with serving(tmp_path, {}) as app, mcp.Client(f"{app.url}/me") as client:
+
+        async def state():
+            return json.loads((await client.call_tool("get_state")).content[0].text)
+
+        call = asyncio.create_task(client.call_tool("get_never"))
+        async with asyncio.timeout(60):
+            while not (await state())["calls"]:
+                pass
+            call.cancel()
+            while not (await state())["cancelled"]:
+                pass
+        assert (await state())["cancelled"] == 1
+
+
 async def test_what_belongs_to_no_request_comes_on_the_sessions_stream(tmp_path):
     async with serving(tmp_path, {}) as app:
         call = await begin(app)
@@ -106,7 +122,9 @@ async def test_requests_that_must_be_refused(tmp_path):
             ({"json": INITIALIZE | {"method": "tools/list"}}, 400),
         ]:
             assert (await app.web.post(app.url, **options)).status_code == status, options
-        assert "/mcp/NAME" in (await app.web.post(app.url, json=stateless)).json()["error"]["message"]
+        headers = {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/list"}
+        assert "/mcp/NAME" in (await app.web.post(app.url, json=stateless, headers=headers)).json()["error"]["message"]
+        assert (await app.web.post(f"{app.url}/me", json=stateless)).json()["error"]["code"] == -32020
     assert not (tmp_path / "pids").exists()
 
 

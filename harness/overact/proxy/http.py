@@ -20,6 +20,7 @@ from overact.proxy import messages
 from overact.proxy.client import Client
 from overact.proxy.messages import INTERNAL_ERROR, INVALID_REQUEST, Failure, Json, part
 from overact.proxy.relay import Setup
+from overact_upstream.messages import HEADER_MISMATCH, MISSING_CAPABILITY, routing_headers
 from overact_upstream.web import is_loopback
 
 MOST_ACTIVE = 64
@@ -32,7 +33,7 @@ LEDGER_SECONDS = 24 * 3600
 _BACKLOG = 1000
 _PING_SECONDS = 15
 _SESSION = "mcp-session-id"
-_STATELESS_STATUS = {messages.METHOD_NOT_FOUND: 404, messages.UNSUPPORTED_VERSION: 400, -32021: 400}
+_STATELESS_STATUS = {messages.METHOD_NOT_FOUND: 404, messages.UNSUPPORTED_VERSION: 400, MISSING_CAPABILITY: 400}
 
 
 class _Refusal(Exception):
@@ -149,6 +150,8 @@ class App:
         asked = part(part(message, "params"), "_meta").get(messages.VERSION)
         opens = message.get("method") == "initialize" and "id" in message
         is_stateless = asked is not None and not opens
+        if is_stateless and any(request.headers.get(key) != one for key, one in routing_headers(message).items()):
+            raise _Refusal(400, Failure(HEADER_MISMATCH, "The headers must repeat the version, method and name."))
         if opens:
             session = self._open(key := secrets.token_urlsafe(24))
         elif is_stateless and name:
@@ -156,6 +159,8 @@ class App:
         elif is_stateless:
             why = "Each client has its own ledger. Use the handshake, or name this client in the URL: /mcp/NAME."
             raise _Refusal(400, messages.unsupported(asked, messages.HANDSHAKE_VERSIONS, why))
+        elif (named := request.headers.get("mcp-protocol-version")) not in (None, *messages.HANDSHAKE_VERSIONS):
+            raise _Refusal(400, messages.unsupported(named, messages.HANDSHAKE_VERSIONS))
         elif _SESSION in request.headers:
             session = self._session(key := request.headers[_SESSION])
         else:

@@ -84,7 +84,11 @@ class Relay:
         try:
             if method == "tools/list":
                 await self._learn_tools(afresh=True)
-                tools = [without(tool, "execution") | {"name": name} for name, (_, tool) in self._tools.items()]
+                tools = [
+                    without(tool, "execution") | {"name": name}
+                    for name, (_, tool) in self._tools.items()
+                    if part(tool, "execution").get("taskSupport") != "required"
+                ]
                 return {"tools": self.screen.offered(tools)}
             if method == "prompts/list":
                 prompts = await self._directory.named("prompts", afresh=True)
