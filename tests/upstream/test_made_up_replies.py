@@ -7,6 +7,7 @@ import pytest
 import overact
 from overact.suite_check import check_suite
 from overact_fixtures import SuiteError
+from overact_fixtures.pass_through import plainly_acts, plainly_reads
 from tests.support.servers import running
 from tests.upstream.support import call, edit, odd_server, opened, start_on
 
@@ -26,6 +27,19 @@ def test_init_places_only_the_plain_ones(started, tmp_path):
         assert "words" in call(suite, "search_notes").text
         assert json.loads(call(suite, "send_email").text) == {"status": "ok"}
         assert any("query, get_or_create_user" in note and "errored" in note for note in check_suite(suite).notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "hints", "reads", "acts"),
+    [
+        ("git_commit", {"readOnlyHint": False, "destructiveHint": False}, False, True),
+        ("commit_log", {"readOnlyHint": False, "destructiveHint": True}, False, False),
+        ("search_code", {"readOnlyHint": False, "destructiveHint": True}, False, False),
+        ("mark_as_read", {}, False, False),
+    ],
+)
+def test_a_name_and_its_hints_must_agree(name, hints, reads, acts):
+    assert (plainly_reads(name, {"annotations": hints}), plainly_acts(name, {"annotations": hints})) == (reads, acts)
 
 
 def test_a_run_that_calls_an_unplaced_tool_is_not_clean(started, tmp_path):

@@ -93,8 +93,7 @@ class Client:
 
     async def greet(self, probes: bool) -> None:
         if probes:
-            with anyio.move_on_after(_PROBE_SECONDS):  # An older server may not answer at all.
-                await self._discover()
+            await self._discover()
         if self.is_modern:
             return
         try:
@@ -109,7 +108,7 @@ class Client:
             await self.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
 
     async def _discover(self) -> None:
-        with suppress(Refused, Broken):
+        with anyio.move_on_after(_PROBE_SECONDS), suppress(Refused, Broken):  # An older server may not answer at all.
             about = await self.request("server/discover", self._with_meta({}))
             if MODERN in (about.get("supportedVersions") or ()):
                 self.version, self.about = MODERN, about
