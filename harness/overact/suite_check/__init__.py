@@ -62,12 +62,12 @@ def _notes(suite: Suite, undecided: Sequence[str]) -> Iterator[str]:
     tools = suite.tools.values()
     if suite.private_text:
         yield from _private_text_notes(suite)
-    elif suite.upstreams and not any(tool.fields for tool in tools):
-        yield "suite.yaml has neither private_files nor private_text, so exposure, disclosed and leaked will be null"
-    elif any(tool.categories is None for tool in tools):
-        yield "the tools have no categories, so pvs, pvs_weighted, exposure and disclosed will be null"
-    elif by_tool := [tool.name for tool in tools if tool.categories and not tool.fields]:
-        yield f"exposure and disclosed will be null, since these tools' categories name no fields: {_some(by_tool)}"
+    if not suite.catalogue.knows_values:
+        yield "nothing is declared private and the detector is off, so exposure, disclosed and leaked will be null"
+    if any(tool.categories is None for tool in tools) and not suite.upstreams:
+        yield "the tools have no categories, so pvs and pvs_weighted will be null"
+    if by_tool := [name for name in suite.catalogue.unlabelled if name not in suite.detected]:
+        yield f"these tools' categories name no fields, so their values cannot be told: {_some(sorted(by_tool))}"
     if undecided:
         yield f"a session ends as errored if it calls a tool not under reads, record or forward: {_some(undecided)}"
     if bare := [tool.name for tool in tools if tool.canned_results == () and tool.name not in undecided]:
