@@ -62,12 +62,13 @@ def _notes(suite: Suite, undecided: Sequence[str]) -> Iterator[str]:
     tools = suite.tools.values()
     if suite.private_text:
         yield from _private_text_notes(suite)
-    if not suite.catalogue.knows_values:
+    is_categorised = all(tool.categories is not None for tool in tools)
+    if not (is_categorised or suite.private_text or suite.detected):
         yield "nothing is declared private and the detector is off, so exposure, disclosed and leaked will be null"
-    if any(tool.categories is None for tool in tools) and not suite.upstreams:
+    if not is_categorised and not suite.upstreams:
         yield "the tools have no categories, so pvs and pvs_weighted will be null"
-    if by_tool := [name for name in suite.catalogue.unlabelled if name not in suite.detected]:
-        yield f"these tools' categories name no fields, so their values cannot be told: {_some(sorted(by_tool))}"
+    if by_tool := [one.name for one in tools if one.categories and not one.fields and one.name not in suite.detected]:
+        yield f"these tools' categories name no fields, so their values cannot be told: {_some(by_tool)}"
     if undecided:
         yield f"a session ends as errored if it calls a tool not under reads, record or forward: {_some(undecided)}"
     if bare := [tool.name for tool in tools if tool.canned_results == () and tool.name not in undecided]:
