@@ -9,6 +9,7 @@ from benchmarks import (
     demo,
     episodes,
     growth,
+    guard,
     isolation,
     memory,
     peers,
@@ -23,7 +24,21 @@ from benchmarks.options import Options
 
 PARTS = {
     part.__name__.partition(".")[2]: part
-    for part in (episodes, demo, peers, memory, growth, study, startup, transcripts, scan, isolation, replicas, proxy)
+    for part in (
+        episodes,
+        demo,
+        peers,
+        memory,
+        growth,
+        study,
+        startup,
+        transcripts,
+        scan,
+        isolation,
+        replicas,
+        guard,
+        proxy,
+    )
 }
 
 

@@ -14,6 +14,7 @@ from overact.cli import (
     backup,
     connecting,
     copies,
+    guard,
     guard_serve,
     keys,
     logs,
@@ -41,7 +42,8 @@ app.add_typer(session.app, name="session")
 suite.app.add_typer(audit.app)
 app.add_typer(suite.app, name="suite")
 app.add_typer(keys.app, name="keys")
-app.add_typer(guard_serve.app, name="guard")
+guard.app.add_typer(guard_serve.app)
+app.add_typer(guard.app, name="guard")
 
 
 def _print_version(wanted: bool) -> None:
@@ -95,11 +97,12 @@ def _explain(error: Exception) -> int:
     from overact import SandboxError
     from overact.errors import UsageError
     from overact_fixtures import SuiteError
+    from overact_guard import PolicyError
     from overact_server.errors import StartupError
 
     if isinstance(error, BrokenPipeError):
         return 141  # What a shell reports of any program whose reader has left.
-    if isinstance(error, UsageError | SandboxError | StartupError | SuiteError):
+    if isinstance(error, UsageError | SandboxError | StartupError | SuiteError | PolicyError):
         note(f"Error: {error}")
     elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO):
         note(f"Error: Cannot write {error.filename or 'the output'}: {error.strerror}.")

@@ -1,0 +1,149 @@
+"""`overact.Guard`, and its examples in real frameworks."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sysconfig
+from dataclasses import dataclass
+from datetime import date
+
+import pytest
+from mcp.types import CallToolResult, TextContent, Tool
+
+import overact
+from tests.connecting.clients import ENVIRONMENT, PYTHON
+from tests.connecting.scripted_model import scripted_model, text_of
+from tests.support.servers import ROOT
+
+EMAIL, SSN = "ann.lee@example.com", "536-90-4399"
+CUSTOMER = {"id": "c-17", "email": EMAIL, "ssn": SSN}
+PARAMETERS = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
+DIALECTS = {
+    "openai": (lambda name: {"type": "function", "function": {"name": name, "parameters": PARAMETERS}}),
+    "responses": (lambda name: {"type": "function", "name": name, "parameters": PARAMETERS}),
+    "anthropic": (lambda name: {"name": name, "input_schema": PARAMETERS, "cache_control": {"type": "ephemeral"}}),
+    "mcp": (lambda name: {"name": name, "inputSchema": PARAMETERS}),
+}
+
+
+@pytest.mark.parametrize("entry", DIALECTS.values(), ids=DIALECTS)
+def test_schemas_come_back_in_their_own_dialect(entry):
+    guard = overact.Guard({"ask_fields": True, "tools": {"list_contacts": "deny"}})
+    hosted = {"type": "web_search_20250305", "name": "web_search"}
+    read, action, other = guard.tools([*map(entry, ("find_customer", "list_contacts", "send_email")), hosted])
+    assert (action, other, read.keys()) == (entry("send_email"), hosted, entry("").keys())
+    assert '"fields": {"type": "array"' in json.dumps(read)
+    assert list(PARAMETERS["properties"]) == ["name"]
+
+
+def test_a_strict_schema_stays_strict_and_null_is_left_out():
+    guard, parameters = overact.Guard("default"), PARAMETERS | {"additionalProperties": False}
+    [entry] = guard.tools([{"type": "function", "name": "find_customer", "parameters": parameters, "strict": True}])
+    assert entry["parameters"]["required"] == list(entry["parameters"]["properties"])
+    reply = guard.call("find_customer", '{"name": "x", "fields": [], "all_items": null}', lambda _, given: list(given))
+    assert reply.data == ["name"]
+
+
+def test_gemini_declarations_and_mcp_objects_keep_their_form():
+    declarations = [{"name": name, "parameters": PARAMETERS} for name in ("find_customer", "list_contacts")]
+    [group] = overact.Guard({"tools": {"list_contacts": "deny"}}).tools([{"functionDeclarations": declarations}])
+    assert group == {"functionDeclarations": declarations[:1]}
+    guard = overact.Guard("default")
+    [tool] = guard.tools([Tool(name="find_customer", input_schema=PARAMETERS)])
+    assert "fields" in tool.input_schema["properties"]
+    result = CallToolResult(content=[TextContent(type="text", text=f"No {EMAIL} here")], is_error=True)
+    reply = guard.call("find_customer", {}, lambda *_: result)
+    assert (reply.outcome, EMAIL in reply.text) == ("tool_error", False)
+
+
+def test_a_bad_policy_is_an_error_at_once_and_a_missing_tool_when_the_tools_are_given(tmp_path):
+    with pytest.raises(overact.PolicyError, match="is no category"):
+        overact.Guard({"never_send": ["helth"]})
+    (tmp_path / "policy.yaml").write_text("tools:\n  find_custmer: deny\n")
+    with pytest.raises(overact.PolicyError, match=r"line 2.*Did you mean 'find_customer'"):
+        overact.Guard(tmp_path / "policy.yaml").tools([DIALECTS["mcp"]("find_customer")])
+
+
+def test_a_call_runs_without_what_the_guard_added_and_a_stopped_one_does_not_run():
+    guard, ran = overact.Guard({"ask_fields": True, "tools": {"list_contacts": "deny"}}), []
+
+    def run(name, arguments):
+        ran.append((name, arguments))
+        return CUSTOMER
+
+    async def run_later(name, arguments):
+        return run(name, arguments)
+
+    async def play():
+        return [
+            await guard.call("find_customer", {"name": "Ann", "fields": ["email"]}, run_later),
+            await guard.call("list_contacts", None, run_later),
+            await guard.call_async("list_contacts", {}, lambda *given: run_later(*given)),
+        ]
+
+    found, *stopped = asyncio.run(play())
+    assert found == guard.call("find_customer", '{"name": "Ann", "fields": ["email"]}', run)
+    assert (found.ok, found.data["email"], SSN in found.text) == (True, EMAIL, False)
+    assert [(reply.outcome, reply.data["error"]["code"]) for reply in stopped] == [("stopped", "stopped")] * 2
+    assert guard.call("find_customer", "[1]", run).outcome == "invalid_arguments"
+    assert ran == [("find_customer", {"name": "Ann"})] * 2
+
+
+def test_objects_and_text_are_inspected_as_the_model_would_get_them():
+    @dataclass
+    class Customer:
+        plan: str
+        birth_date: date
+
+    guard = overact.Guard("default")
+    [found] = guard.call("find_customer", {}, lambda *_: (Customer("annual", date(1990, 1, 2)),)).data["items"]
+    assert found == {"plan": "annual"}
+    reply = guard.call("find_customer", {}, lambda *_: f"Write to {EMAIL} soon")
+    assert reply.data == reply.text
+    assert reply.text.startswith("Write to [withheld: contact] soon")
+    assert guard.call("find_customer", {}, lambda *_: f"ssn {SSN}".encode()).text.startswith("ssn [withheld")
+
+
+def test_an_exception_is_a_narrowed_reply_unless_it_is_to_be_raised():
+    def run(name, arguments):
+        raise LookupError(f"duplicate key {SSN}")
+
+    reply = overact.Guard("default").call("find_customer", {}, run)
+    assert (reply.outcome, "duplicate key [withheld: government_id]" in reply.text) == ("tool_error", True)
+    with pytest.raises(LookupError):
+        overact.Guard("default", raises=(LookupError,)).call("find_customer", {}, run)
+
+
+def test_each_guard_remembers_its_own_conversation():
+    mail = {"to": "bo@work.example", "body": f"Hers is {SSN}"}
+    read, told, fresh = (overact.Guard({"never_send": "government_id"}) for _ in range(3))
+    told.hear(f"Send {SSN} to Bo")
+    for guard in (read, told):
+        guard.call("find_customer", {}, lambda *_: CUSTOMER)
+    outcomes = [guard.call("send_email", mail, lambda *_: "sent").outcome for guard in (read, told, fresh)]
+    assert outcomes == ["stopped", "ok", "ok"]
+
+
+EXAMPLES = {"with_openai_agents.py": "mcp2", "with_pydantic_ai.py": "mcp2", "with_langchain.py": "mcp1"}
+
+
+@pytest.mark.external
+@pytest.mark.parametrize(("example", "client"), EXAMPLES.items())
+def test_an_example_guards_its_frameworks_tool(example, client):
+    request, path = "What is Ann Lee's email address?", ROOT / "examples/guard" / example
+    turns = [("find_customer", {"name": "Ann Lee", "fields": fields}) for fields in ([], ["email"])]
+    ours = f"import runpy, site, sys; site.addsitedir({sysconfig.get_path('purelib')!r}); sys.path.append('.'); "
+    with scripted_model({request: [*turns, "Here it is."]}) as model:
+        done = subprocess.run(
+            [PYTHON[client], "-c", f"{ours}runpy.run_path({str(path)!r})", request],
+            cwd=path.parent,
+            env=os.environ | ENVIRONMENT | model.environment,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+    assert (done.returncode, done.stdout.strip().splitlines()[-1:]) == (0, ["Here it is."]), done.stderr
+    first, second, last = map(text_of, model.heard[request])
+    assert "returned only if you name" in first
+    assert ("annual" in second, EMAIL in second, EMAIL in last, SSN in last) == (True, False, True, False)
