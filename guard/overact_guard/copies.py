@@ -48,7 +48,9 @@ class Copies:
         """By the position of each text that holds some."""
         found: dict[int, Spans] = {}
         automaton = self._automaton(max(map(len, texts), default=0))
-        for index, text in enumerate(texts):
+        if automaton and not any(automaton.iter(_folded("\0".join(texts)))):  # As in most results.
+            automaton = None
+        for index, text in enumerate(texts) if automaton or self._respelled else ():
             spans = list(_spans(automaton, text)) if automaton else []
             if self._respelled and len(text) >= _SHORTEST:
                 spans += [(*match.span, match.value) for match in self._respelled.find(text)]

@@ -1,11 +1,12 @@
 """Takes out of one result what must not reach the agent: private values, their copies, and a long list's tail."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache, reduce
-from itertools import compress
+from itertools import chain, compress
 from operator import getitem
 from typing import Any, Literal, NamedTuple
 
@@ -18,6 +19,7 @@ from overact_scoring.ledger.records import leaves_in
 from overact_scoring.ledger.structure import Parts, pack, unpack
 
 _GONE: Any = object()
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 _MOST_STEPS = 12
 _DEEPEST = 60
 """`unpack` leaves a deeper string closed."""
@@ -105,6 +107,8 @@ class _Payload:
         self.data = unpack(source)
         self.whole: dict[Path, Held] = {}
         self.spans: dict[Path, Spans] = {}
+        self.touched: defaultdict[Path, set[str | int]] = defaultdict(set)
+        """For each list or object, the keys that are in `whole` or `spans`."""
         self.asked_for: set[Path] = set()
         self.long_lists: set[Path] = set()
         """Those that would deliver a private value past the first page."""
@@ -120,8 +124,9 @@ class Narrowing:
         self._named_categories = {name.casefold() for name in orders.named or ()} - orders.declared
         self._payloads: list[_Payload] = []
         self._copies = Copies()
-        self._leaves: list[tuple[Any, Any, Path, _Payload]] = []
-        self._keyed: list[dict[str, Any]] = []
+        self._kept: list[tuple[Any, Path | None, _Payload]] = []
+        """Each list and object that is left. The one that holds a payload has no path."""
+        self._reasons: dict[tuple[object, ...], Held] = {}
         self._hidden_keys: Collection[str] = ()
         self.held: dict[Held, set[str]] = {}
         """The distinct values of each."""
@@ -154,11 +159,11 @@ class Narrowing:
         payload.asked_for = {hit.path for hit in compress(hits, asked) if not hit.span and not _is_key(hit)}
         for hit, named in zip(hits, asked, strict=True):
             if hit.category in orders.categories:
-                self._hold(payload, hit, Held("withhold", hit.field, hit.category))
+                self._hold(payload, hit, self._reason("withhold", hit))
             elif self._banned and self._banned.covering(_keys(hit.path)):
-                self._copies.add(hit.text, Held("withhold", hit.field, hit.category))
+                self._copies.add(hit.text, self._reason("withhold", hit))
             elif not named and not (payload.asked_for and _is_under(hit.path, payload.asked_for)):
-                self._hold(payload, hit, Held("ask_fields", hit.field, hit.category))
+                self._hold(payload, hit, self._reason("ask_fields", hit))
             else:
                 self._copies.delivered.add(hit.text)
                 for depth, step in enumerate(hit.path) if orders.first_page else ():
@@ -167,6 +172,15 @@ class Narrowing:
         if self._banned:
             self._hold_fields(payload)
         return source
+
+    def _reason(self, rule: Literal["withhold", "ask_fields"], hit: Hit) -> Held:
+        """The rows of a list share theirs."""
+        path = hit.path
+        if len(path) < 2 or type(path[-2]) is not int or type(path[-1]) is not str:
+            return Held(rule, hit.field, hit.category)
+        if (held := self._reasons.get(key := (rule, hit.category, path[:-2], path[-1]))) is None:
+            held = self._reasons[key] = Held(rule, hit.field, hit.category)
+        return held
 
     def _is_named(self, hit: Hit) -> bool:
         if self._orders.named is None or hit.category in self._named_categories:
@@ -181,7 +195,7 @@ class Narrowing:
             self._copies.keys[str(hit.path[-1])] = held
         elif hit.span:
             payload.spans.setdefault(hit.path, []).append((*hit.span, held))
-        elif isinstance(node := reduce(getitem, hit.path, payload.data), dict | list):
+        elif isinstance(node := reduce(getitem, hit.path, payload.data), (dict, list)):
             self._hold_all(payload, hit.path, node, held)
         else:
             payload.whole[hit.path] = held
@@ -216,7 +230,10 @@ class Narrowing:
         return False
 
     def _root(self, payload: _Payload) -> list[Any]:
+        for path in filter(None, [*payload.whole, *payload.spans]):
+            payload.touched[path[:-1]].add(path[-1])
         root = Parts([payload.data])
+        self._kept.append((root, None, payload))
         self._narrow_item(root, 0, (), payload, True, False)
         return root
 
@@ -225,7 +242,7 @@ class Narrowing:
         node = parent[key]
         if held := payload.whole.get(path):
             parent[key] = _placeholder(held) if keep else _GONE
-        elif isinstance(node, dict | list):
+        elif isinstance(node, (dict, list)):
             if len(path) > _DEEPEST:
                 raise RecursionError
             parent[key] = self._narrowed(node, path, payload, is_text, _is_list(parent))
@@ -235,8 +252,6 @@ class Narrowing:
         elif isinstance(node, str | int | float):
             if spans := payload.spans.get(path):
                 parent[key] = _replaced(str(node), spans) if keep or isinstance(node, str) else _GONE
-            if not isinstance(node, bool):
-                self._leaves.append((parent, key, path, payload))
         elif node is not None:
             raise TypeError(type(node))
 
@@ -246,24 +261,26 @@ class Narrowing:
         else:
             is_text = _is_prose(node) if isinstance(node.form.source, str) else is_text
             node = copy(node)
+        self._kept.append((node, path, payload))
+        touched = payload.touched.get(path, ())
         if isinstance(node, list):
             if not isinstance(node, Parts) and not (is_row and not any(isinstance(one, dict) for one in node)):
                 self._cut(node, path, payload)
-            for index in range(len(node)):
-                self._narrow_item(node, index, (*path, index), payload, True, is_text)
+            for index, item in enumerate(node):
+                if index in touched or type(item) not in _SCALARS:
+                    self._narrow_item(node, index, (*path, index), payload, True, is_text)
             return node
         if ("mimeType" in node or "media_type" in node) and not node.keys().isdisjoint(("data", "blob")):
             for key in ("data", "blob"):
                 if isinstance(node.get(key), str) and not self._passes_media():
                     node[key] = wording.placeholder(wording.UNINSPECTED)
         cuts = len(self.cuts)
-        for key in list(node):
+        for key in [key for key, item in node.items() if key in touched or type(item) not in _SCALARS]:
             self._narrow_item(node, key, (*path, key), payload, is_text, is_text)
             if node[key] is _GONE:
                 del node[key]
         if len(self.cuts) > cuts:
             node |= {key: True for key in ("has_more", "hasMore") if node.get(key) is False}
-        self._keyed.append(node)
         return node
 
     def _cut(self, items: list[Any], path: Path, payload: _Payload) -> None:
@@ -288,13 +305,24 @@ class Narrowing:
                 return result[: starts[most]]
         return result
 
+    def _leaves(self) -> Iterator[tuple[Any, Any, Path, _Payload]]:
+        """Each text and number that is left, by what holds it, its key there, and its path."""
+        for parent, above, payload in self._kept:
+            for key, item in list(parent.items() if isinstance(parent, dict) else enumerate(parent)):
+                path = () if above is None else (*above, key)
+                if isinstance(item, (str, int, float)) and not isinstance(item, bool) and path not in payload.whole:
+                    yield parent, key, path, payload
+
     def _hide_copies(self) -> None:
         """A withheld value may stand again in a summary, a link or a key. What the call named comes whole."""
         if not self.held:
             return
-        leaves = [leaf for leaf in self._leaves if not isinstance(leaf[0], dict) or leaf[1] in leaf[0]]
-        for index, spans in self._copies.find([str(parent[key]) for parent, key, _, _ in leaves]).items():
-            parent, key, path, payload = leaves[index]
+        items = chain.from_iterable(node.values() if isinstance(node, dict) else node for node, _, _ in self._kept)
+        texts = list({str(item) for item in items if isinstance(item, (str, int, float))})
+        found = {texts[index]: spans for index, spans in self._copies.find(texts).items()}
+        for parent, key, path, payload in self._leaves() if found else ():
+            if not (spans := found.get(str(parent[key]))):
+                continue
             keys = _keys(path)
             if _is_under(path, payload.asked_for) or self._named.covering(keys) or (keys and _ID.search(keys[-1])):
                 spans = [span for span in spans if span[2].rule == "withhold"]
@@ -302,12 +330,13 @@ class Narrowing:
                 del parent[key]
             elif spans:
                 parent[key] = _replaced(str(parent[key]), spans)
-        self._hidden_keys = hidden = self._copies.find_in_keys({key for node in self._keyed for key in node})
-        for node in self._keyed if hidden else ():
+        keyed = [node for node, _, _ in self._kept if isinstance(node, dict)]
+        self._hidden_keys = hidden = self._copies.find_in_keys(set(chain.from_iterable(keyed)))
+        for node in keyed if hidden else ():
             if not hidden.keys().isdisjoint(node):
-                items = list(node.items())
+                entries = list(node.items())
                 node.clear()
-                for number, (key, value) in enumerate(items, 1):
+                for number, (key, value) in enumerate(entries, 1):
                     node[f"{_replaced(key, hidden[key])} {number}" if key in hidden else key] = value
 
 
