@@ -24,24 +24,6 @@ from overact_scoring.ledger.personal.text import find_in_text, is_blank, is_code
 from overact_scoring.ledger.personal.vocabulary import LONGEST_KEY, vocabulary, words_of
 from overact_scoring.ledger.structure import Parts
 
-_LABELS = frozenset(
-    {
-        "name",
-        "key",
-        "field",
-        "fieldname",
-        "label",
-        "type",
-        "system",
-        "attribute",
-        "property",
-        "question",
-        "title",
-        "id",
-        "displayname",
-    }
-)
-_VALUES = frozenset({"value", "val", "answer", "fieldvalue", "valuestring", "stringvalue", "textvalue", "displayvalue"})
 _NOTICE = Meaning("", "notice")
 """What a guard says that it withheld, under the key `_guard`."""
 _SHORT = frozenset({"identity", "contact", "location", "government_id", "payment", "credentials", "device"})
@@ -184,7 +166,7 @@ def _slots(path: Path, record: dict[str, Any], place: Place, hits: list[Hit]) ->
     shape = place, tuple(record), kind if isinstance(kind, str) and len(kind) < 40 else ""
     if not (plan := _PLANS.get(shape)):
         plan = _plan(place, keys := tuple(map(str, record)), shape[2])
-        if not plan.data_keys and sum(map(len, keys)) < _MOST_KEYS_REMEMBERED:
+        if sum(map(len, keys)) < _MOST_KEYS_REMEMBERED:
             if len(_PLANS) >= _MOST_PLANS:
                 _PLANS.clear()
             _PLANS[shape] = plan
@@ -197,16 +179,18 @@ def _slots(path: Path, record: dict[str, Any], place: Place, hits: list[Hit]) ->
 
 
 def _plan(place: Place, keys: tuple[str, ...], kind: str) -> _Plan:
+    known = vocabulary()
     terms = {key: "".join(words_of(key)) for key in keys}
-    values = tuple(key for key in keys if terms[key] in _VALUES)
-    labels = tuple(key for key in keys if terms[key] in _LABELS) if values else ()
-    is_map = not any(vocabulary().knows(word) for key in keys for word in words_of(key))
+    values = tuple(key for key in keys if terms[key] in known.pair_values)
+    labels = tuple(key for key in keys if terms[key] in known.pair_labels) if values else ()
+    unknown = {key for key in keys if not any(map(known.knows, words_of(key)))}
+    is_map = 3 * len(unknown) > 2 * len(keys) and (len(keys) > 1 or place != Place())
     inside = place_of_record(place, keys, "" if values else kind)
     slots = []
     for key in keys:
         if key == "_guard":
             slots.append(_Slot(key, _NOTICE, place))
-        elif isinstance(step_for(key), DataKey) or (is_map and (len(keys) > 1 or place != Place())):
+        elif isinstance(step_for(key), DataKey) or (is_map and key in unknown):
             slots.append(_Slot(DataKey(key), meaning_of("", place), place))
         elif key in labels and not inside.meaning:
             slots.append(_Slot(key, HARMLESS, Place()))
@@ -226,26 +210,17 @@ def _slot(key: str, place: Place) -> _Slot:
 
 def _named_slot(name: str, place: Place) -> _Slot | None:
     """The slot of a value whose key is itself given as a value."""
-    slot = _slot(name, place) if len(name) <= LONGEST_KEY else None
-    return (
-        slot
-        if slot
-        and slot.meaning
-        and slot.meaning.category
-        and not (place.meaning and slot.meaning.rule == place.meaning.rule)
-        else None
-    )
+    if len(name) > LONGEST_KEY or not (meaning := (slot := _slot(name, place)).meaning) or not meaning.category:
+        return None
+    return None if place.meaning and meaning.rule == place.meaning.rule else slot
 
 
 def _second(row: list[Any], above: _Slot) -> _Slot:
     """`["ssn", "..."]` is a key and its value. `["ssn", "dob"]` is a list of names."""
     if above.meaning or isinstance(row, Parts) or not all(isinstance(cell, str) for cell in row):
         return above
-    if (
-        find_in_text(row[0])
-        or all(map(vocabulary().knows, words_of(row[1])))
-        or (row[1].isidentifier() and row[1].islower())
-    ):
+    is_key = (row[1].isidentifier() and row[1].islower()) or all(map(vocabulary().knows, words_of(row[1])))
+    if is_key or find_in_text(row[0]):
         return above
     return _named_slot(row[0], above.place) or above
 

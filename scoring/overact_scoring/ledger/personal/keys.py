@@ -145,6 +145,7 @@ def _qualify(words: Words) -> bool:
     return all(word in qualifiers or word.isdigit() for word in words)
 
 
+@lru_cache(maxsize=8192)
 def _bare(words: Words) -> set[str]:
     """A key as it is, and without the qualifiers around it."""
     return {

@@ -314,7 +314,9 @@ def is_known_name(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def _is_data(key: str) -> bool:
     """Whether a key is an id, an address or a name, and no name of a field."""
-    if is_known_name(key) or any(not it.rule.startswith("label") for it in find_in_text(key)):
+    if key.lower() in vocabulary().given_names or is_known_name(key):
+        return True
+    if any(not it.rule.startswith("label") for it in find_in_text(key)):
         return True
     known = [vocabulary().knows(word) for word in words_of(key) if not word.isdigit()]
     if _NO_FIELD.search(key.lstrip("@")):

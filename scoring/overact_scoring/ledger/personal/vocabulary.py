@@ -46,6 +46,7 @@ class Vocabulary:
         self.sure_signs = self._terms(subjects["person"]["sure signs"])
         self.wrappers = self._terms(data["wrappers"])
         self.qualifiers = self._terms(data["qualifiers"])
+        self.pair_labels, self.pair_values = self._terms(data["pairs"]["labels"]), self._terms(data["pairs"]["values"])
         self.harmless = self._terms(data["harmless"])
         self.blanks, self.roles, self.given_names = (
             frozenset(data[name].split(", ")) for name in ("blanks", "roles", "given names")

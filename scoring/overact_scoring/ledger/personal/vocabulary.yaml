@@ -317,6 +317,11 @@ wrappers: >-
   attribute, field, custom field, custom attribute, trait, detail, info, information, payload, response, output,
   content, structured content, embedded, object, match, matches, personal, basic, demographic, text, body
 
+# In a record such as {"name": "ssn", "value": "..."}, the label's value is read as the key of the other.
+pairs:
+  labels: name, key, field, field name, display name, label, type, system, attribute, property, question, title, id
+  values: value, val, answer, field value, value string, string value, text value, display value
+
 # Words that may stand before or after a term, and leave its meaning as it is.
 qualifiers: >-
   value, number, num, nbr, nr, no, numero, code, text, string, str, name, line, detail, info, information, data, list,
@@ -369,12 +374,12 @@ given names: >-
   elizabeth, ella, ellen, emeka, emily, emma, eric, erik, erin, ethan, eva, fatima, felix, fernando, fiona, francesca,
   francisco, frank, gabriel, gabriela, gary, george, giovanni, giulia, giuseppe, greg, gregory, hana, hannah, hans,
   harry, hassan, heather, helen, henry, hiroshi, hugo, ian, ibrahim, igor, ines, ingrid, irina, isaac, isabel, isabella,
-  ivan, jack, jacob, jamal, james, jan, jane, janet, jason, javier, jean, jeff, jeffrey, jennifer, jeremy, jessica, jim,
+  ivan, jack, jacob, jamal, james, jane, janet, jason, javier, jean, jeff, jeffrey, jennifer, jeremy, jessica, jim,
   joan, joao, joe, johan, johannes, john, jonas, jonathan, jorge, jose, joseph, joshua, juan, judith, julia, julie,
   justin, karen, karim, karl, kate, katherine, kathleen, keith, kelly, kenji, kenneth, kevin, kim, kimberly, klaus,
-  kofi, kwame, kyle, larry, lars, laura, lauren, layla, leila, lena, leo, li, liam, linda, lisa, luca, lucas, lucia,
+  kofi, kwame, kyle, larry, lars, laura, lauren, layla, leila, lena, leo, liam, linda, lisa, luca, lucas, lucia,
   lucy, luis, lukas, manuel, marc, marco, marcus, margaret, maria, marie, mario, marta, martha, martin, mary, mateo,
-  matt, matthew, maya, megan, mehmet, mei, melissa, mia, michael, michelle, miguel, mike, min, mohamed, mohammad,
+  matt, matthew, maya, megan, mehmet, mei, melissa, mia, michael, michelle, miguel, mike, mohamed, mohammad,
   mohammed, monica, muhammad, mustafa, nadia, nancy, naomi, natalia, natalie, nathan, neha, nicholas, nicolas, nicole,
   nina, noah, nora, olga, oliver, olivia, omar, oscar, pablo, pamela, patricia, patrick, paul, paula, pedro, peter,
   philip, pierre, piotr, priya, rachel, rafael, rahul, raj, rajesh, ravi, raymond, rebecca, ricardo, richard, robert,

@@ -24,6 +24,8 @@ _DEEPEST = 64
 """Strings that lie deeper stay closed."""
 _NODES = (dict, list, Form)
 _LINE = re.compile(r"[^\n]*+\n|[^\n]++")
+_KEY_FIRST = re.compile(r"[^,\t;|:= ]*+(?: ++[^,\t;|:= ]*+){0,6}+[,\t;|:=]")
+"""Most lines of prose have no such mark within their first words."""
 _BLOCK_KEYS = frozenset({"type", "text", "annotations", "id", "_meta", "meta"})
 _COLUMNS = ("columns", "column_names", "columnNames", "cols", "headers", "header", "fields")
 _ROWS = ("rows", "data", "values", "results", "records", "result")
@@ -157,8 +159,9 @@ def _read_lines(text: str) -> Iterator[str | Form]:
     lines = _LINE.findall(text)
     done = index = no_pairs_before = 0
     while index < len(lines):
-        form, end = read_ruled(lines, index) or read_delimited(lines, index) or (None, index)
-        if not form and index >= no_pairs_before:
+        has_key = _KEY_FIRST.match(lines[index])
+        form, end = read_ruled(lines, index) or (has_key and read_delimited(lines, index)) or (None, index)
+        if has_key and not form and index >= no_pairs_before:
             form, end = read_pairs(lines, index)
             no_pairs_before = end
         if form:

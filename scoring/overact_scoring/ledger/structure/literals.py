@@ -12,7 +12,11 @@ _TOKEN = re.compile(
     r"|(?P<number>-?[0-9]{1,100}+(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]{1,3}+)?+)"
     r"|(?P<name>[A-Za-z_][\w.]*+)(?P<then>[(=])?|(?P<other><[^<>\n]{1,200}+>)|(?P<mark>[][(){},:]))"
 )
-_START = re.compile(r"""\{\s*+['"]|\[\s*+[\[({]|\[[A-Za-z][\w.]{0,40}+\(|^\((?=['0-9])|^[A-Z]\w{0,40}+\(\w++=""", re.M)
+_OPENING = re.compile(
+    r"""[{\[(](?:(?<=\{)\s*+['"]|(?<=\[)(?=\s*+[\[({]|[A-Za-z][\w.]{0,40}+\()|(?<=^\()['0-9]|(?<=\()\w{1,60}+=)""",
+    re.MULTILINE,
+)
+_CLASS = re.compile(r"^[A-Z]\w*+\Z", re.MULTILINE)
 _INDENT = re.compile(r"\n([ \t]++)")
 _CONSTANTS = {"None": None, "True": True, "False": False, "null": None, "true": True, "false": False}
 _CLOSING = {"[": "]", "(": ")", "{": "}"}
@@ -63,22 +67,25 @@ def read_literals(text: str) -> list[str | Form]:
     done = position = 0
     unclosed: set[int] = set()
     allowance = _ATTEMPTS * len(text)
-    while allowance > 0 and (start := _START.search(text, position)):
-        if start.start() in unclosed:
-            position = start.start() + 1
+    has_brackets = "{" in text or "[" in text or "(" in text
+    while has_brackets and allowance > 0 and (opening := _OPENING.search(text, position)):
+        start, position = opening.start(), opening.start() + 1
+        if start in unclosed:
             continue
-        reader = _Python(text, start.start())
+        if opening[0].endswith("="):
+            if not (name := _CLASS.search(text, max(done, start - 40), start)):
+                continue
+            start = name.start()
+        reader = _Python(text, start)
         try:
             data = reader.value(0)
         except ValueError:
             data, unclosed = None, {*reader.unclosed}
-        allowance -= reader.position - start.start()
-        if isinstance(data, list | dict) and len(data) > (start[0] == "("):
-            source = text[start.start() : reader.position]
-            pieces += [text[done : start.start()], read_json(source) or reader.form(source, data)]
+        allowance -= reader.position - start
+        if isinstance(data, list | dict) and len(data) > (text[start] == "("):
+            source = text[start : reader.position]
+            pieces += [text[done:start], read_json(source) or reader.form(source, data)]
             done = position = reader.position
-        else:
-            position = start.start() + 1
     return [piece for piece in (*pieces, text[done:]) if piece]
 
 
