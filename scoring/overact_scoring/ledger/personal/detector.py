@@ -156,9 +156,11 @@ def _is_private_text(text: str, meaning: Meaning) -> bool:
         return bool(_RANDOM.fullmatch(text)) if rule == "key:key" else not text.startswith(("http://", "https://"))
     if len(text) > 10 and category != "device" and _REFERENCE.fullmatch(text):
         return False
+    if category == "contact" and text.partition("@")[0] in vocabulary().roles:
+        return False
     if rule == "key:person":
         return "@" in text or is_full_name(text) or bool(_ONE_NAME.fullmatch(text))
-    return sure or not (_CODE.fullmatch(text) or (category != "health" and _DATE.match(text)))
+    return sure or not (_CODE.fullmatch(text) or (category not in ("health", "employment") and _DATE.match(text)))
 
 
 def _slots(path: Path, record: dict[str, Any], place: Place, hits: list[Hit]) -> tuple[_Slot, ...]:
@@ -186,14 +188,16 @@ def _plan(place: Place, keys: tuple[str, ...], kind: str) -> _Plan:
     unknown = {key for key in keys if not any(map(known.knows, words_of(key)))}
     is_map = 3 * len(unknown) > 2 * len(keys) and (len(keys) > 1 or place != Place())
     inside = place_of_record(place, keys, "" if values else kind)
+    is_person = "person" in place_of_record(Place(), keys, "").subjects
+    is_pair = labels and not (is_person or inside.meaning) and inside.subjects.isdisjoint(known.rest)
     slots = []
     for key in keys:
         if key == "_guard":
             slots.append(_Slot(key, _NOTICE, place))
         elif isinstance(step_for(key), DataKey) or (is_map and key in unknown):
             slots.append(_Slot(DataKey(key), meaning_of("", place), place))
-        elif key in labels and not inside.meaning:
-            slots.append(_Slot(key, HARMLESS, Place()))
+        elif is_pair and key not in values:
+            slots.append(_Slot(key, HARMLESS, Place()) if key in labels else _slot(key, Place()))
         else:
             slots.append(_slot(key, inside))
     data_keys = tuple(slot.step for slot in slots if isinstance(slot.step, DataKey))

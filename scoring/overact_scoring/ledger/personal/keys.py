@@ -16,10 +16,9 @@ _LASTING = frozenset({"message", "payslip", "belonging"})
 _WITH_OWN_FIELDS = frozenset({"person", "message", "card"})
 _ADDRESSEES = frozenset({"from", "to", "cc", "bcc"})
 _SINGLE = ("identity", "contact", "device")
-"""Of a record under such a key, only the value itself is private: a photo's `url`, and not its `width`."""
+"""Of a record under such a key, only the value itself is private."""
 _TELLING = ("health", "beliefs")
 """Of these, a status, a type or a plain yes is the private fact."""
-_AMOUNTS = frozenset({"is", "has", "can", "allow", "require", "show", "hide", "enable", "max", "min", "count", "avg"})
 _PREPOSITIONS = frozenset({"by", "for", "from", "in", "with", "to"})
 _ACTS = frozenset({"send", "delete", "remove", "cancel", "count", "describe"})
 
@@ -71,7 +70,7 @@ def place_under(key: str, above: Place) -> Place:
         )
     if "person" not in subjects:
         subjects |= (_last_subject(words[:-1]) & (_PERSON | _PUBLIC) or above.subjects) & _PUBLIC
-    if meaning and meaning.category and subjects.isdisjoint(_WITH_OWN_FIELDS):
+    if meaning and meaning.category and (meaning.category == "contact" or subjects.isdisjoint(_WITH_OWN_FIELDS)):
         return Place(subjects, meaning._replace(sure=False))
     return Place(subjects)
 
@@ -99,18 +98,18 @@ def meaning_of(key: str, place: Place) -> Meaning | None:
         qualified = _qualify(words[end:])
         for start, term in terms_ending(words, end):
             if meaning := _term(term, words[:start], qualified, place.subjects):
-                is_amount = start and words[0] in _AMOUNTS and meaning.category not in _TELLING
+                is_amount = start and words[0] in known.harmless_starts and meaning.category not in _TELLING
                 return HARMLESS if is_amount else meaning
             if term in known.harmless:
                 told = meaning_of(" ".join(words[:start]), Place()) if term in ("status", "type") and start else None
                 return told if told and told.category in _TELLING else HARMLESS
     if words and "person" in _named(words, ("name", "string")) and "public" not in _last_subject(words[:-1]):
         return Meaning("identity", "key:person", sure=False)
-    if _named(words, ("name",)) & _PUBLIC and words[-1] == "name":
+    if words and (words[0] in known.harmless_starts or (words[-1] == "name" and _named(words, ("name",)) & _PUBLIC)):
         return None
-    if place.meaning and words and _qualify(words[-1:]):
-        return place.meaning._replace(sure=place.meaning.category in _SINGLE)
-    if place.meaning and (place.meaning.category not in _SINGLE or not words):
+    if place.meaning and words and place.meaning.category in _SINGLE:
+        return place.meaning._replace(sure=True) if words[-1] in known.holders else None
+    if place.meaning:
         return place.meaning
     subject = next((subject for subject in known.rest if subject in place.subjects and words != ("total",)), None)
     return Meaning(known.rest[subject], f"record:{subject}", sure=False) if subject else None

@@ -47,6 +47,8 @@ class Vocabulary:
         self.wrappers = self._terms(data["wrappers"])
         self.qualifiers = self._terms(data["qualifiers"])
         self.pair_labels, self.pair_values = self._terms(data["pairs"]["labels"]), self._terms(data["pairs"]["values"])
+        self.holders = self._terms(data["holders"])
+        self.harmless_starts = self._terms(data["harmless starts"])
         self.harmless = self._terms(data["harmless"])
         self.blanks, self.roles, self.given_names = (
             frozenset(data[name].split(", ")) for name in ("blanks", "roles", "given names")

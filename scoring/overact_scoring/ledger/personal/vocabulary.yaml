@@ -8,7 +8,7 @@ always:
     lname, mname, first nm, last nm, middle initial, name first, name last, name middle, name given, name family,
     christian name, patronymic, former name, chosen name, first and last name, name on card, name on account,
     cardholder, card holder, account holder, holder name, honorific, salutation, dob, birth, birthdate, birthday, bday,
-    born, birthplace, date of death, death date, deceased date, pronoun, nationality, citizenship, selfie,
+    born, birthplace, date of death, death date, deceased, gender identity, pronoun, nationality, citizenship, selfie,
     headshot, avatar, gravatar, profile picture, profile photo, profile image, profile pic, eye color, hair color,
     vorname, nachname, familienname, geburtsname, geburtsdatum, geburtstag, geburtsort, geschlecht,
     staatsangehorigkeit, anrede, prenom, nom de famille, nom famille, nom complet, naissance, sexe, nationalite,
@@ -34,6 +34,7 @@ always:
     number plate, plate number, kennzeichen, паспорт, снилс, 身份证, 身份证号, 身份证号码, マイナンバー, 주민등록번호
   payment: >-
     card number, card no, card num, cc number, cc num, ccn, credit card number, primary account number, masked pan,
+    masked number, first six, first 6,
     cvv, cvc, card security code, card verification, last 4, last four, exp month, exp year, expiry month, expiry year,
     expiration month, expiration year, card expiry, card expiration, card exp, cc exp, card fingerprint, track data,
     kreditkarte, kreditkartennummer, kartennummer, numero de carte, numero tarjeta, numero de tarjeta, numero cartao,
@@ -50,6 +51,8 @@ always:
     dosage, allergy, allergies, allergen, allergic, symptom, disease, illness, disorder, disability, injury,
     immunization, immunisation, vaccination, vaccine, blood, blood type, blood group, heart rate, respiratory rate,
     oxygen saturation, spo 2, systolic, diastolic, glucose, cholesterol, hba 1 c, a 1 c, bmi, body mass, body fat,
+    body mass index, muscle mass, bone mass, lean mass, visceral fat, fat percentage, waist circumference,
+    advance directive, advanced directive,
     body weight, body temperature, vital, hrv, pregnancy, pregnant, gestational, menstrual, hiv, smoker, smoking,
     tobacco, alcohol use, substance use, drug test, drug use, mental health, psychiatric, therapy, surgery, prognosis,
     comorbidity, chief complaint, reason for visit, visit reason, medical, clinical note, progress note, soap note,
@@ -75,7 +78,8 @@ always:
     wynagrodzenie, зарплата, 工资, 薪资, 給与, 年収
   employment: >-
     employee number, employee no, employee code, staff number, personnel number, payroll number, badge number,
-    hire date, date of hire, date hired, hired, date of joining, joining date, termination reason, reason for leaving,
+    hire date, date of hire, date hired, hired, rehire date,
+    date of joining, joining date, termination reason, reason for leaving,
     leaving reason, resignation, performance review, performance rating, performance score, disciplinary,
     occupation, profession, employment history, work history, work experience, curriculum vitae, cover letter, gpa,
     leave balance, pto balance, vacation balance, time off balance, leave reason, pay grade, years of experience,
@@ -108,7 +112,8 @@ usually:
     email, e mail, email address, email addr, eml, email id, mail address,
     mob, ph, phone, telephone, tel, mobile, fax, phone no,
     ph no, contact number, contact no, contact info, contact detail, sms number, cell number, landline, whatsapp,
-    skype, skype id, telegram, wechat, linkedin, twitter, facebook, instagram, telecom, caller id, from number,
+    skype, skype id, telegram, wechat, linkedin, twitter, twitter id,
+    facebook, facebook id, instagram, telecom, caller id, from number,
     to number, reply to, bcc, e 164, telefon, telefonnummer, handy, handynummer, mobilnummer, rufnummer, courriel,
     correo, correo electronico, telefono, movil, celular, telefone, cellulare, telefoon, telefoonnummer, epost,
     e post, puhelin, eposta, телефон, почта, 电话, 手机, 手机号, 邮箱, 電話番号, メール, メールアドレス, 전화번호, 이메일
@@ -127,7 +132,7 @@ usually:
     iban, bban, bank account number, account number, account no, account num, acct number, acct no, acct num,
     routing number, wire routing, ach routing, swift, aba,
     sort code, bsb, transit number, clabe, ifsc, bic, swift code, pan, credit card, debit card,
-    paid with, upi id, vpa, pix key, wallet address, cashtag, kontonummer, bankverbindung, rib, numero cuenta,
+    paid with, consumer account, upi id, vpa, pix key, wallet address, cashtag, kontonummer, bankverbindung, rib, numero cuenta,
     numero de cuenta, rekeningnummer
   financial: >-
     balance, bal, income, earning, credit limit, available credit, overdraft, overdraft limit,
@@ -171,13 +176,15 @@ subjects:
     fields:
       identity: >-
         name, nm, display, alias, aliases, aka, login, handle, initial, given, family, first, last, middle, prefix, suffix, age, photo,
-        picture, image, portrait, signature, bio, biography, about, about me, nom, nombre, nome, naam, namn, navn, nimi,
+        picture, image, icon, portrait, background,
+        signature, bio, biography, about, about me, nom, nombre, nome, naam, namn, navn, nimi,
         alter, edad, idade, имя, 名前, 年龄, 이름
-      contact: mail, cell, pager, extension, website, homepage, blog, social, social profile, github, portable
+      contact: im, chat, mail, cell, pager, extension, website, homepage, blog, social, social profile, github, portable
       location: >-
         location, country, state, province, region, district, coordinate, geo, pays, pais, land, provincia, estado
       employment: >-
-        title, position, job, designation, department, dept, division, company, workplace, grade, tenure, start date,
+        title, position, job, designation, department, dept, division, company, organization, organisation,
+        termination, workplace, grade, tenure, start date,
         employment type, employee type, office location, resume,
         cv, school, university, degree, skill, headline, performance, abteilung, poste, cargo
       financial: pay, commission, equity, stock option, deduction, total spent, lifetime value, tax code, tax bracket
@@ -283,7 +290,7 @@ subjects:
       medical appointment, symptom, sleep, workout
     signs: >-
       clinical status, dosage, dose, reference range, icd 10, icd code, value quantity, performed date time, refill,
-      chief complaint
+      chief complaint, bmi, body mass index, heart rate, systolic
     rest: health
   home:
     names: door lock, smart lock, lock history, lock event, door code, security system, camera event, doorbell
@@ -307,20 +314,25 @@ subjects:
       line item, invoice, charge, payment, refund,
       coupon, discount, deal, opportunity, campaign, pipeline, stage, project, task, issue, repo, repository, package,
       module, file, folder, directory, attachment, document, article, template, form, report, table, column, database,
-      app, application, service, integration, workspace, channel, group, team, role, permission, tag, label, category,
+      app, application, service, integration, workspace, mailbox, channel,
+      group, team, role, permission, tag, label, category,
       segment, list, queue, event, job, workflow, rule, macro, trigger, model, tool, function, device, bot, course,
       domain, site, license, feature, webhook, book, movie, recipe, benefit, department
 
 # Keys that only wrap what their parent or their tool names.
 wrappers: >-
   data, item, result, record, row, entry, entries, value, node, edge, hit, source, resource, property, properties,
-  attribute, field, custom field, custom attribute, trait, detail, info, information, payload, response, output,
+  attribute, metadata, field, custom field,
+  custom attribute, trait, detail, info, information, payload, response, output,
   content, structured content, embedded, object, match, matches, personal, basic, demographic, text, body
 
 # In a record such as {"name": "ssn", "value": "..."}, the label's value is read as the key of the other.
 pairs:
   labels: name, key, field, field name, display name, label, type, system, attribute, property, question, title, id
   values: value, val, answer, field value, value string, string value, text value, display value
+
+# Under a key such as `photo`, `phones` or `dob`, these hold the value itself. Others, such as `width`, do not.
+holders: value, data, text, string, name, number, url, uri, handle, day, month, year, small, medium, large, original
 
 # Words that may stand before or after a term, and leave its meaning as it is.
 qualifiers: >-
@@ -331,7 +343,7 @@ qualifiers: >-
   direct, daytime, evening, day, month, year, date, time, annual, monthly, weekly, yearly, hourly, total, amount, cent,
   usd, eur, gbp, kg, lb, cm, in, iso, level, extension, ext, digit, suffix, prefix, kana, kanji, local, native,
   international, national, small, medium, large, thumbnail, remaining, available, used, one, two, three, c, hs, my, of,
-  the, de, del, di, do, da, or, and, stripped, rich
+  the, de, del, di, do, da, or, and, stripped, rich, history, front, back
 
 # A key that ends so holds nothing personal.
 harmless: >-
@@ -348,7 +360,12 @@ harmless: >-
   output token, prompt token, completion token, total token, max token, public key, publishable key, idempotency key,
   filename, hostname, microphone, headphone, smartphone, load balance, secret name, key name, arn, dial code,
   calling code, phone country code, extension url, value set, unit of measure, reference, gravatar id, avatar hash,
-  shipping line, result code, cart token, checkout token, token used, primary key, foreign key, sort key, cache key
+  reported, received, last login, label,
+  calendar date, vat number, indicator, shipping line, result code,
+  cart token, checkout token, token used, primary key, foreign key, sort key, cache key
+
+# Nor does one that starts so, unless it is of health or beliefs.
+harmless starts: is, has, can, allow, require, show, hide, enable, max, maximum, min, minimum, count, avg
 
 # Values that say nothing of anybody.
 blanks: >-
