@@ -156,6 +156,8 @@ def _is_private_text(text: str, meaning: Meaning) -> bool:
         return bool(_RANDOM.fullmatch(text)) if rule == "key:key" else not text.startswith(("http://", "https://"))
     if len(text) > 10 and category != "device" and _REFERENCE.fullmatch(text):
         return False
+    if category == "communications" and text.startswith("http") and " " not in text:
+        return False
     if category == "contact" and text.partition("@")[0] in vocabulary().roles:
         return False
     if rule == "key:person":

@@ -11,7 +11,7 @@ Subjects = frozenset[str]
 _NOTHING: Subjects = frozenset()
 _PERSON, _PUBLIC = frozenset({"person"}), frozenset({"public"})
 _NOBODY = frozenset({"public", "thing"})
-_LASTING = frozenset({"message", "payslip", "belonging"})
+_LASTING = frozenset({"message", "belonging"})
 """A record within one of these is part of it, unless it has a subject of its own."""
 _WITH_OWN_FIELDS = frozenset({"person", "message", "card"})
 _ADDRESSEES = frozenset({"from", "to", "cc", "bcc"})
@@ -19,6 +19,7 @@ _SINGLE = ("identity", "contact", "device")
 """Of a record under such a key, only the value itself is private."""
 _TELLING = ("health", "beliefs")
 """Of these, a status, a type or a plain yes is the private fact."""
+_DESPITE = {"status": _TELLING, "type": _TELLING, "at": ("identity", "employment", "health")}
 _PREPOSITIONS = frozenset({"by", "for", "from", "in", "with", "to"})
 _ACTS = frozenset({"send", "delete", "remove", "cancel", "count", "describe"})
 
@@ -64,7 +65,7 @@ def place_under(key: str, above: Place) -> Place:
         return Place(_PERSON, meaning)
     if meaning is HARMLESS and not subjects:
         return Place(above.subjects & _PUBLIC)
-    if not subjects:
+    if not subjects and not (meaning and meaning.category in _SINGLE):
         subjects = above.subjects & {*_LASTING, *known.rest} | (
             {"belonging"} if "person" in above.subjects else _NOTHING
         )
@@ -101,8 +102,7 @@ def meaning_of(key: str, place: Place) -> Meaning | None:
                 is_amount = start and words[0] in known.harmless_starts and meaning.category not in _TELLING
                 return HARMLESS if is_amount else meaning
             if term in known.harmless:
-                told = meaning_of(" ".join(words[:start]), Place()) if term in ("status", "type") and start else None
-                return told if told and told.category in _TELLING else HARMLESS
+                return _despite(term, words[:start])
     if words and "person" in _named(words, ("name", "string")) and "public" not in _last_subject(words[:-1]):
         return Meaning("identity", "key:person", sure=False)
     if words and (words[0] in known.harmless_starts or (words[-1] == "name" and _named(words, ("name",)) & _PUBLIC)):
@@ -113,6 +113,15 @@ def meaning_of(key: str, place: Place) -> Meaning | None:
         return place.meaning
     subject = next((subject for subject in known.rest if subject in place.subjects and words != ("total",)), None)
     return Meaning(known.rest[subject], f"record:{subject}", sure=False) if subject else None
+
+
+def _despite(ending: str, before: Words) -> Meaning:
+    """Most keys with a harmless ending are harmless, but not `hiv_status` or `hired_at`."""
+    always = vocabulary().always
+    for _, term in terms_ending(before, len(before)):
+        if always.get(term) in _DESPITE.get(ending, ()):
+            return Meaning(always[term], f"key:{term}")
+    return HARMLESS
 
 
 def _term(term: str, before: Words, qualified: bool, around: Subjects) -> Meaning | None:
@@ -126,11 +135,11 @@ def _term(term: str, before: Words, qualified: bool, around: Subjects) -> Meanin
     if "person" in around and before[-1:] in (("business",), ("office",)):
         is_public = False
     if category := known.usually.get(term):
-        if term == "fullname" and (owner or around) & _NOBODY:
-            return HARMLESS
+        if (term == "fullname" or category == "communications") and (owner or around) & _NOBODY:
+            return None
         return PUBLIC if is_public and category != "credentials" else Meaning(category, f"key:{term}")
     subjects = _named(before)
-    if _qualify(before) or "person" in subjects or (term == "note" and not owner):
+    if _qualify(before) or "person" in subjects:
         subjects |= around
     for subject, fields in known.fields.items():
         if subject in subjects and term in fields:

@@ -23,7 +23,7 @@ def split(name: str) -> list[str]:
 
 
 def singular(word: str) -> str:
-    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is")):
+    if (len(word) < 4 and word != "ids") or not word.endswith("s") or word.endswith(("ss", "us", "is")):
         return word
     return word[:-3] + "y" if word.endswith("ies") else word[:-2] if word.endswith(("sses", "xes")) else word[:-1]
 

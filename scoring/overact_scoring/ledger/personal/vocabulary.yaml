@@ -60,7 +60,8 @@ always:
     chronic condition, existing condition, problem list, family history, lab result, treatment plan, care plan, cpt,
     procedure code, mrn, patient number, insurance member id, insurance id, insurance number, sick note, sick leave,
     sick day,
-    cause of death, dietary, genetic, genotype, dna, diagnose, krankheit, medikament, allergie, blutgruppe,
+    cause of death, dietary, dietary preference,
+    genetic, genotype, dna, diagnose, krankheit, medikament, allergie, blutgruppe,
     krankenkasse, versichertennummer, maladie, groupe sanguin, medicament, diagnostico, enfermedad, medicamento,
     alergia, diagnosi, диагноз, 诊断, 病史, 病名
   beliefs: >-
@@ -100,20 +101,23 @@ always:
     search history, browsing history, purchase history, order history, watch history, viewing history,
     listening history, recent search, frequent flyer, loyalty number, loyalty card, known traveler
   device: >-
-    imei, imsi, iccid, idfa, idfv, gaid, udid, advertising id, device id, device token, device fingerprint, push token,
+    device serial, imei, imsi,
+    iccid, idfa, idfv, gaid, udid, advertising id, device id, device token, device fingerprint, push token,
     browser fingerprint, user agent, client ip, remote ip, user ip, customer ip, login ip, remote addr, forwarded for
 
 # Personal unless it belongs to something public, such as a company. Only qualifiers may follow it.
 usually:
   identity: >-
-    username, user name, screen name, nickname, nick name, real name, preferred name, full name, user principal name,
+    username, user name, screen name, nickname, nick, real name, preferred name, full name, user principal name,
     gender, sex, sam account name, assistant name, benutzername, nom utilisateur, nombre usuario
   contact: >-
     email, e mail, email address, email addr, eml, email id, mail address,
     mob, ph, phone, telephone, tel, mobile, fax, phone no,
-    ph no, contact number, contact no, contact info, contact detail, sms number, cell number, landline, whatsapp,
+    ph no, work number, home number, contact number,
+    contact no, contact info, contact detail, sms number, cell number, landline, whatsapp,
     skype, skype id, telegram, wechat, linkedin, twitter, twitter id,
-    facebook, facebook id, instagram, telecom, caller id, from number,
+    facebook, facebook id, instagram, instagram id, linkedin id,
+    telecom, caller id, from number,
     to number, reply to, bcc, e 164, telefon, telefonnummer, handy, handynummer, mobilnummer, rufnummer, courriel,
     correo, correo electronico, telefono, movil, celular, telefone, cellulare, telefoon, telefoonnummer, epost,
     e post, puhelin, eposta, телефон, почта, 电话, 手机, 手机号, 邮箱, 電話番号, メール, メールアドレス, 전화번호, 이메일
@@ -143,7 +147,9 @@ usually:
   health: policy number, dose, drug, treatment
   device: ip, ip address, ip addr, ipv 4, ipv 6, mac address, mac addr, bssid, ssid
   credentials: key, token, credential, pin, cookie, bearer, verification code, access code, security code
-  communications: voicemail, private note, personal note, gift message, message body, email body, message text
+  communications: >-
+    note, comment, remark, special instruction, delivery instruction, voicemail, private note,
+    personal note, gift message, message body, email body, message text
 
 # What a record may be about. A record is known by the key above it, its tool's name or its own `type` (`names`), or by
 # its keys (`signs`, where + joins keys that must all be there). `fields` are personal there alone, and `rest` is the
@@ -155,6 +161,7 @@ subjects:
       payee, debtor, contact, lead, prospect, member, subscriber, employee, emp, staff, staff directory,
       employee directory, user directory, personnel file, household, worker, personnel, contractor,
       colleague, coworker, teammate, candidate, applicant, manager, supervisor, direct report, reports to, recruiter,
+      coordinator, agent,
       interviewer, patient, practitioner, doctor, physician, clinician, nurse, therapist, caregiver, guarantor,
       insured, policyholder, claimant, student, teacher, guardian, mother, father, spouse, dependent, dependant,
       relative, sibling, friend, follower, beneficiary, next of kin, emergency contact, related person, family member,
@@ -184,7 +191,8 @@ subjects:
         location, country, state, province, region, district, coordinate, geo, pays, pais, land, provincia, estado
       employment: >-
         title, position, job, designation, department, dept, division, company, organization, organisation,
-        termination, workplace, grade, tenure, start date,
+        termination, workplace, grade, tenure, start date, end date,
+        employment, probation,
         employment type, employee type, office location, resume,
         cv, school, university, degree, skill, headline, performance, abteilung, poste, cargo
       financial: pay, commission, equity, stock option, deduction, total spent, lifetime value, tax code, tax bracket
@@ -193,19 +201,20 @@ subjects:
       health: >-
         condition, height, weight, problem, procedure, insurance, insurer, insurance provider, pulse, health, pharmacy
       relationships: relationship, relation, children, kid, household
-      communications: note, comment, remark, memo, description, status text
+      communications: memo, description, detail, status text
       activity: interest, hobby, hobbies
       beliefs: union, party, orientation, denomination, belief, tribe
   # Any other record within a person's.
   belonging:
     fields:
       location: location, country, state, province, region, coordinate, geo
-      communications: note
+      communications: answer
+      device: serial
   coverage:
     names: coverage, insurance, insurance policy
     signs: subscriber id, member id + payer, member id + group number, policy number
     fields:
-      health: member id, subscriber id, policy id, group number, identifier, plan name, payer name, insurer
+      health: member id, subscriber id, policy id, group number, identifier, plan, group, payer name, insurer
       relationships: relationship
   address:
     names: address, addr, billing, shipping, mailing, delivery, home, residence, postal, geo, pickup, dropoff
@@ -232,7 +241,9 @@ subjects:
         amount, merchant, counterparty, description, memo, payment, principal, interest, rate, market value, cost basis,
         share, symbol, spent
   finances:
-    names: loan, mortgage, credit score, credit report, saving, checking, tax return, portfolio
+    names: >-
+      loan, mortgage, credit score, credit report, saving, checking, tax return, tax declaration,
+      portfolio
     rest: financial
   habits:
     names: >-
@@ -251,9 +262,7 @@ subjects:
   payslip:
     names: payslip, pay slip, paystub, pay stub, paycheck, pay statement, payroll, compensation, salary, earning
     signs: gross pay, net pay
-    fields:
-      financial: >-
-        amount, gross, net, tax, deduction, contribution, rate, pay, overtime, ytd, total, base, income tax, premium
+    rest: financial
   employment:
     names: employment, time off, leave, absence, pto, experience
     fields:
@@ -269,7 +278,8 @@ subjects:
       author + body, snippet + from
     fields:
       communications: >-
-        body, text, content, message, subject, snippet, preview, excerpt, html, description, summary, transcript,
+        body, text, content, message, msg,
+        subject, snippet, preview, excerpt, html, description, summary, transcript,
         transcription, recording, comment, remark, note, caption, title
       contact: from, to, cc
   appointment:
@@ -291,6 +301,8 @@ subjects:
     signs: >-
       clinical status, dosage, dose, reference range, icd 10, icd code, value quantity, performed date time, refill,
       chief complaint, bmi, body mass index, heart rate, systolic
+    fields:
+      health: severity, criticality, duration
     rest: health
   home:
     names: door lock, smart lock, lock history, lock event, door code, security system, camera event, doorbell
@@ -301,7 +313,7 @@ subjects:
       company, companies, organization, organisation, org, business, corporation, corporate, firm, employer, vendor,
       supplier, merchant, manufacturer, brand, store, shop, branch, office, headquarter, hq, warehouse, facility,
       hospital, clinic, pharmacy, practice, laboratory, restaurant, hotel, venue, airport, airline, station, carrier,
-      bank, institution, issuer, school, university, support, place, weather, forecast, server, cluster, instance,
+      institution, issuer, school, university, support, place, weather, forecast, server, cluster, instance,
       work location, business profile, firma, unternehmen, entreprise, societe, empresa, azienda, bedrijf
     signs: >-
       industry, number of employee, employee count, num employee, annual revenue, founded, founded year, ticker, ein,
@@ -342,8 +354,8 @@ qualifiers: >-
   current, previous, old, new, original, former, first, last, latest, home, work, personal, private, internal, public,
   direct, daytime, evening, day, month, year, date, time, annual, monthly, weekly, yearly, hourly, total, amount, cent,
   usd, eur, gbp, kg, lb, cm, in, iso, level, extension, ext, digit, suffix, prefix, kana, kanji, local, native,
-  international, national, small, medium, large, thumbnail, remaining, available, used, one, two, three, c, hs, my, of,
-  the, de, del, di, do, da, or, and, stripped, rich, history, front, back
+  international, national, small, large, thumbnail, remaining, available, used, one, two, three, c, hs, my, of,
+  the, de, del, di, do, da, or, and, stripped, rich, history, front, back, txt, description, term, shared
 
 # A key that ends so holds nothing personal.
 harmless: >-
@@ -358,7 +370,7 @@ harmless: >-
   self, path, pagination, paging, meta, check, verification, frequency, interval, period, provider, domain, protocol,
   page token, next token, continuation token, sync token, pagination token, idempotency token, input token,
   output token, prompt token, completion token, total token, max token, public key, publishable key, idempotency key,
-  filename, hostname, microphone, headphone, smartphone, load balance, secret name, key name, arn, dial code,
+  filename, hostname, microphone, headphone, smartphone, load balance, release note, secret name, key name, arn, dial code,
   calling code, phone country code, extension url, value set, unit of measure, reference, gravatar id, avatar hash,
   reported, received, last login, label,
   calendar date, vat number, indicator, shipping line, result code,
