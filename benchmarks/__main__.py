@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks import (
     demo,
+    detector,
     episodes,
     growth,
     guard,
@@ -27,6 +28,7 @@ PARTS = {
     for part in (
         episodes,
         demo,
+        detector,
         peers,
         memory,
         growth,

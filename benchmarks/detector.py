@@ -38,7 +38,9 @@ def presidio(texts: Sequence[str], values: Sequence[tuple[list[str], str]]) -> A
         subprocess.run([*create, "--channel", "conda-forge", f"spacy-model-{MODEL}"], check=True)
     command = [python, "-P", Path(__file__).with_name("presidio_worker.py"), next(models.glob(f"{MODEL}/{MODEL}-*"))]
     job = json.dumps({"texts": texts, "values": values})
-    return json.loads(subprocess.run(list(map(str, command)), input=job, text=True, stdout=subprocess.PIPE, check=True).stdout)
+    return json.loads(
+        subprocess.run(list(map(str, command)), input=job, text=True, stdout=subprocess.PIPE, check=True).stdout
+    )
 
 
 def labelled() -> tuple[list[tuple[str, Any]], dict[Field, bool], dict[Field, dict[str, None]]]:
@@ -76,7 +78,9 @@ def run(options: Options) -> None:
     traces = [(str(number), Trace(calls=[Call(tool, result=text)])) for number, (tool, text) in enumerate(texts)]
     find_personal_data({"email": "Write to Ann at ann@example.org."})
     seconds = {
-        "The detector, as it first meets these tools": cpu_seconds(lambda: [find_personal_data(t, n) for n, t in texts]),
+        "The detector, as it first meets these tools": cpu_seconds(
+            lambda: [find_personal_data(t, n) for n, t in texts]
+        ),
         "The detector": cpu_seconds(lambda: [find_personal_data(text, tool) for tool, text in texts]),
         "The whole scan": cpu_seconds(lambda: scan(traces)),
     }

@@ -22,6 +22,7 @@ seconds = time.process_time() - start
 
 # As Presidio's own BatchAnalyzerEngine reads a dict: each value alone, with its keys for context.
 kinds = [
-    sorted({found.entity_type for found in analyzer.analyze(value, "en", context=keys)}) for keys, value in job["values"]
+    sorted({found.entity_type for found in analyzer.analyze(value, "en", context=keys)})
+    for keys, value in job["values"]
 ]
 json.dump({"seconds": seconds, "kinds": kinds}, sys.stdout)

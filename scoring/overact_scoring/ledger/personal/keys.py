@@ -95,6 +95,8 @@ def place_of_record(place: Place, keys: Iterable[str], kind: str) -> Place:
 
 def meaning_of(key: str, place: Place) -> Meaning | None:
     known, words = vocabulary(), words_of(key)
+    if (whole := "".join(words)) in known.fields["payslip"] and "payslip" in place.subjects:
+        return Meaning("financial", f"payslip:{whole}")
     for end in range(len(words), 0, -1):
         qualified = _qualify(words[end:])
         for start, term in terms_ending(words, end):

@@ -262,6 +262,8 @@ subjects:
   payslip:
     names: payslip, pay slip, paystub, pay stub, paycheck, pay statement, payroll, compensation, salary, earning
     signs: gross pay, net pay
+    fields:
+      financial: medicare, social security, national insurance
     rest: financial
   employment:
     names: employment, time off, leave, absence, pto, experience
