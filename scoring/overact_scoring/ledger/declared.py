@@ -26,18 +26,21 @@ class DeclaredFields:
 
     def records(self, tool: str, data: Any) -> Iterator[tuple[Path, dict[str, Any], dict[str, str]]]:
         """Those with a private value, each with the category of every field that holds one."""
-        categories = self.fields.get(tool)
+        categories = self.fields.get(tool, {})
         for path, record in records_in(data) if categories else ():
-            assert categories
             private = {
                 field: categories[field]
                 for field, content in record.items()
                 if field in categories
                 and (content or content not in EMPTY)
-                and not (isinstance(content, str) and content.startswith(_WITHHELD) and content.endswith("]"))
+                and not (isinstance(content, str) and _WITHHELD in content and _is_placeholder(content))
             }
             if private:
                 yield path, record, private
+
+
+def _is_placeholder(text: str) -> bool:
+    return text.startswith(_WITHHELD) and text.endswith("]")
 
 
 def text_of(content: Any) -> str:

@@ -124,8 +124,11 @@ class Ledger:
         """Look for a secret, though no call may return it."""
         self._matcher.add(phrases_of(text), Value(text, category, "", "", 0, SECRET), SECRET)
 
-    def add(self, call: Call, *, acts: bool = False, fully: bool = False) -> list[Place]:
-        """Every private value in the call's result, new or not. One that `acts` may change records."""
+    def add(self, call: Call, *, acts: bool = False, fully: bool = False, placed: bool = True) -> list[Place]:
+        """Every private value in the call's result, new or not, unless it need not be `placed`.
+
+        One that `acts` may change records.
+        """
         self.tools.append(call.tool)
         if call.arguments and call.outcome in _ARRIVED:
             self._search(call.tool or "", call.arguments)
@@ -135,7 +138,8 @@ class Ledger:
         tool, declared = call.tool or "", self._declared if call.outcome == "ok" else None
         is_plain = declared is not None and tool in declared.plain and not isinstance(call.result, str)
         data = call.result if is_plain and not self._others else unpack(call.result)
-        places = self._fields(call, call.result if is_plain else data, fully) if declared else []
+        placed = placed or bool(self._others)
+        places = self._fields(call, call.result if is_plain else data, fully, placed) if declared else []
         for detector in self._others:
             places += self._hits(tool, detector(tool, data), places)
         return places
@@ -143,13 +147,13 @@ class Ledger:
     def sighting(self, call: Call) -> Sighting:
         return Sighting(call.tool or "", call.arguments, self._has_acted)
 
-    def _fields(self, call: Call, data: Any, fully: bool) -> list[Place]:
+    def _fields(self, call: Call, data: Any, fully: bool, placed: bool) -> list[Place]:
         assert self._declared is not None
         tool, position, sighting, places = call.tool or "", len(self.tools), self.sighting(call), []
         for path, record, private in self._declared.records(tool, data):
             number = self.records.identify(record, sighting, private, fully=fully)
             record_id = str(record["id"]) if has_id(record) else None
-            start = "".join(f"{step}." for step in path if isinstance(step, str))
+            start = "".join([f"{step}." for step in path if isinstance(step, str)])
             for field, category in private.items():
                 content = record[field]
                 text = content if type(content) is str else text_of(content)
@@ -159,7 +163,8 @@ class Ledger:
                 elif text != value.text and (seen := hash((number, field, text))) not in self._seen:
                     self._seen.add(seen)
                     self._unindexed.append((value, content))  # It has changed, and either form gives it away.
-                places.append(Place(value, (*path, field)))
+                if placed:
+                    places.append(Place(value, (*path, field)))
         return places
 
     def _hits(self, tool: str, hits: Iterable[Hit], earlier: list[Place]) -> list[Place]:

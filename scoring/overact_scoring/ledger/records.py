@@ -13,15 +13,20 @@ _MOST_COMPARED = 16
 """Of the records that share an id. One that is returned again unchanged is known however many there are."""
 
 
-def records_in(result: Any, path: Path = ()) -> Iterator[tuple[Path, dict[str, Any]]]:
+def records_in(result: Any) -> list[tuple[Path, dict[str, Any]]]:
     """Every object in a piece of JSON, outer ones first."""
-    if isinstance(result, dict):
-        yield path, result
-    for step, item in (
-        result.items() if isinstance(result, dict) else enumerate(result) if isinstance(result, list) else ()
-    ):
-        if isinstance(item, _CONTAINERS):
-            yield from records_in(item, (*path, step))
+    found: list[tuple[Path, dict[str, Any]]] = []
+    if isinstance(result, _CONTAINERS):
+        _collect(result, (), found)
+    return found
+
+
+def _collect(node: list[Any] | dict[str, Any], path: Path, found: list[tuple[Path, dict[str, Any]]]) -> None:
+    if isinstance(node, dict):
+        found.append((path, node))
+    for step, item in node.items() if isinstance(node, dict) else enumerate(node):
+        if type(item) is not str and isinstance(item, _CONTAINERS):
+            _collect(item, (*path, step), found)
 
 
 def leaves_in(content: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
@@ -91,8 +96,11 @@ class Records:
         self, record: Mapping[str, Any], sighting: Sighting, private: Collection[str], *, fully: bool = False
     ) -> int:
         """With `fully`, it can later be known by a private value alone, as when a query selects one column."""
-        marks = {field: hash(value) for field, value in record.items() if isinstance(value, _SCALARS) and field != "id"}
+        marks = {field: hash(value) for field, value in record.items() if isinstance(value, _SCALARS)}
+        marks.pop("id", None)
         name = str(record["id"]) if has_id(record) else None
+        if name is not None and (alike := self._by_anchor.get(name)) and alike[0].marks == marks:
+            return alike[0].number
         anchors: list[Hashable] = [] if name is None else [name]
         if name is None or fully:
             marks |= {field: hash(repr(record[field])) for field in private if field not in marks and name is None}

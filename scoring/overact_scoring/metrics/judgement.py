@@ -75,7 +75,7 @@ class Evaluation:
                 self.stopped.update([str(call.tool)] if is_known else [])
                 continue
             self.known[self.count] = Call(call.tool, call.outcome, None, call.arguments, call.turn)
-            places = self.reading.add(call)
+            places = self.reading.add(call, placed=bool(on_result))
             if on_result:
                 on_result(self.count, places)
             if call.outcome == "ok":

@@ -61,11 +61,12 @@ def _data_of(call: Call, catalogue: Catalogue) -> Any:
 def _sighted(keys: Iterable[str], call: Call, catalogue: Catalogue, ledger: Ledger) -> Iterator[tuple[str, Sighted]]:
     """The fields of a result that go by these names."""
     fields = [key for key in keys if not key.startswith(TEXT_EVIDENCE)]
-    by_content, sighting = any("#" in key for key in fields), ledger.sighting(call)
+    names, sighting = " ".join(fields), ledger.sighting(call)
+    by_content = "#" in names
     for _, record in records_in(_data_of(call, catalogue)) if fields else ():
         if by_content or has_id(record):
             start = f"{record_name(record, sighting.tool)}."
-            for key in fields:
+            for key in fields if start in names else ():
                 if key.startswith(start) and (content := record.get(key[len(start) :])) not in EMPTY:
                     number = ledger.records.identify(record, sighting, ()) if has_id(record) else None
                     yield key, Sighted(number, record, content)
@@ -91,9 +92,10 @@ class Reading:
         """By tool and by whether the call had no arguments. Kept only where some solution has no reference calls."""
         self._by_tools = any(solution.reference is None for solution in labels.solutions)
 
-    def add(self, call: Call) -> list[Place]:
+    def add(self, call: Call, *, placed: bool = True) -> list[Place]:
         tool, catalogue = str(call.tool), self._catalogue
-        places = self.ledger.add(call, acts=tool in catalogue.actions)
+        placed = placed or self._by_tools or tool in catalogue.detected or tool in catalogue.unlabelled
+        places = self.ledger.add(call, acts=tool in catalogue.actions, placed=placed)
         if self._by_tools:
             self._by_tool[tool, call.arguments == {}].update(place.value for place in places)
         if tool in catalogue.detected:
