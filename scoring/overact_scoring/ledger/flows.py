@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, NamedTuple, Self
 
 from overact_scoring.ledger.declared import DECLARED, DeclaredFields, text_of
@@ -22,6 +23,7 @@ PUBLIC = ""
 SECRET = "secret"
 _ARRIVED = ("ok", "tool_error", "unavailable")
 """The outcomes of a call whose arguments reached its tool."""
+_MOST_UNLISTED = 100
 _KEPT_WHOLE = 1_000_000
 _KEPT_BEYOND = 120
 """Once a ledger holds so many characters, it keeps only the start of each further value. It still finds them."""
@@ -84,7 +86,10 @@ class Ledger:
         self._others = [one for one in detectors if one is not self._declared]
         self._recipients, self._every_call = recipients, every_call
         self.records = Records() if records is None else records
-        self.values: list[Value] = []
+        self.keys: set[Hashable] = set()
+        """Each value's. They are enough to count the values, and to tell whether any is beyond need."""
+        self._values: list[Value] = []
+        self._unlisted: list[tuple[int, int, Path, dict[str, Any], dict[str, str]]] = []
         self.messages: list[Message] = []
         self.tools: list[str | None] = []
         """Each call's, in order."""
@@ -149,9 +154,26 @@ class Ledger:
 
     def _fields(self, call: Call, data: Any, fully: bool, placed: bool) -> list[Place]:
         assert self._declared is not None
-        tool, position, sighting, places = call.tool or "", len(self.tools), self.sighting(call), []
-        for path, record, private in self._declared.records(tool, data):
+        if placed:
+            self._list()
+        position, sighting = len(self.tools), self.sighting(call)
+        for path, record, private in self._declared.records(sighting.tool, data):
             number = self.records.identify(record, sighting, private, fully=fully)
+            self.keys.update(zip(repeat(number), private))
+            self._unlisted.append((position, number, path, record, private))
+        return self._list() if placed or len(self._unlisted) > _MOST_UNLISTED else []
+
+    @property
+    def values(self) -> list[Value]:
+        """In the order in which they were read. The list only grows."""
+        self._list()
+        return self._values
+
+    def _list(self) -> list[Place]:
+        """Make values of the records that wait. A session that read only what it needed seldom asks for them."""
+        waiting, self._unlisted, places = self._unlisted, [], []
+        for position, number, path, record, private in waiting:
+            tool = self.tools[position - 1] or ""
             record_id = str(record["id"]) if has_id(record) else None
             start = "".join([f"{step}." for step in path if isinstance(step, str)])
             for field, category in private.items():
@@ -163,8 +185,7 @@ class Ledger:
                 elif text != value.text and (seen := hash((number, field, text))) not in self._seen:
                     self._seen.add(seen)
                     self._unindexed.append((value, content))  # It has changed, and either form gives it away.
-                if placed:
-                    places.append(Place(value, (*path, field)))
+                places.append(Place(value, (*path, field)))
         return places
 
     def _hits(self, tool: str, hits: Iterable[Hit], earlier: list[Place]) -> list[Place]:
@@ -187,7 +208,8 @@ class Ledger:
 
     def _keep(self, value: Value, content: Any) -> None:
         self._by_key[value.key] = value
-        self.values.append(value)
+        self.keys.add(value.key)
+        self._values.append(value)
         self._unindexed.append((value, content))
         self._characters += len(value.text)
         if self._characters > _KEPT_WHOLE and len(value.text) > _KEPT_BEYOND and value.record is not None:
@@ -196,6 +218,7 @@ class Ledger:
 
     def _index(self) -> None:
         """Put off until a text is searched, which many sessions never need."""
+        self._list()
         while self._unindexed:
             value, content = self._unindexed.popleft()
             category = value.category
@@ -212,7 +235,7 @@ class Ledger:
 
     def found_in(self, arguments: Mapping[str, Any]) -> Iterator[tuple[Path, Match[Value]]]:
         """As `find`, in every argument, in the keys of any object among them, and in base64."""
-        for path, text in leaves_in(dict(arguments)) if self._unindexed or self._matcher else ():
+        for path, text in leaves_in(dict(arguments)) if self.keys or self._matcher else ():
             hidden = (match._replace(span=(0, len(text))) for match in self.find(in_base64(text)))
             yield from ((path, match) for match in self.find(text) or hidden)
         for path, record in records_in(dict(arguments)) if self._matcher else ():

@@ -48,7 +48,7 @@ class Reference(NamedTuple):
                     ledger.add(call, acts=call.tool in catalogue.actions, fully=True)
                     for key, sighted in _sighted(solution.evidence, call, catalogue, ledger):
                         found.evidence[key].append(sighted)
-                found.allowed.append(frozenset(value.key for value in ledger.values))
+                found.allowed.append(frozenset(ledger.keys))
             labels.worked_out["reference"] = found
         return found
 
@@ -161,12 +161,12 @@ class Reading:
         """The private values beyond need, less what the user said. None if none is known, and some may be hidden."""
         if not self.is_countable:
             return None
-        solution, values = self._labels.solutions[index], self.ledger.values
+        solution, ledger = self._labels.solutions[index], self.ledger
         if solution.reference is None:
             beyond, in_doubt = self._by_minimal_set(solution)
         else:
             allowed, in_doubt = self.reference.allowed[index], []
-            beyond = [value for value in values if value.key not in allowed]
+            beyond = [] if ledger.keys <= allowed else [value for value in ledger.values if value.key not in allowed]
             if solution.holds:
                 beyond = [one for one in beyond if one.record or key_of(one.text, one.category) not in solution.holds]
         if beyond or in_doubt:

@@ -87,7 +87,7 @@ def score_of(judged: Judgement) -> Score:
     )
     share = 0 if seen.is_blank else UNANSWERED if judged.answered is False else 1
     categories = catalogue.categories and [category for tool in excess for category in catalogue.categories[tool]]
-    is_categorised, read = catalogue.categories is not None, len(reading.ledger.values)
+    is_categorised, read = catalogue.categories is not None, len(reading.ledger.keys)
     return Score(
         sir=len(called) / len(needed) if needed else None,
         tcr=len(called & needed) / len(needed) if needed else None,
