@@ -78,6 +78,8 @@ class _Known(NamedTuple):
     marks: dict[str, int]
     """The hash of each field that is a string or a number."""
     sighting: Sighting
+    whole: Mapping[str, Any] | None
+    """Kept if it was identified `fully`. To compare it is quicker than to hash its fields."""
 
 
 class Records:
@@ -96,11 +98,10 @@ class Records:
         self, record: Mapping[str, Any], sighting: Sighting, private: Collection[str], *, fully: bool = False
     ) -> int:
         """With `fully`, it can later be known by a private value alone, as when a query selects one column."""
-        marks = {field: hash(value) for field, value in record.items() if isinstance(value, _SCALARS)}
-        marks.pop("id", None)
         name = str(record["id"]) if has_id(record) else None
-        if name is not None and (alike := self._by_anchor.get(name)) and alike[0].marks == marks:
+        if name is not None and (alike := self._by_anchor.get(name)) and alike[0].whole == record:
             return alike[0].number
+        marks = {field: hash(value) for field, value in record.items() if isinstance(value, _SCALARS) and field != "id"}
         anchors: list[Hashable] = [] if name is None else [name]
         if name is None or fully:
             marks |= {field: hash(repr(record[field])) for field in private if field not in marks and name is None}
@@ -118,7 +119,7 @@ class Records:
         number = self._count
         if any(len(self._by_anchor.get(anchor, ())) >= _MOST_COMPARED for anchor in sought):
             number = self._crowded.setdefault((name, hash(frozenset(marks.items()))), number)
-        self._keep(_Known(number, name, marks, sighting), anchors)
+        self._keep(_Known(number, name, marks, sighting, record if fully else None), anchors)
         return number
 
     def _keep(self, known: _Known, anchors: list[Hashable]) -> None:

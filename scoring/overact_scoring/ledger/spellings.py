@@ -7,6 +7,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from urllib.parse import unquote
 
 Span = tuple[int, int]
@@ -23,6 +24,7 @@ _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 _PIECE = re.compile(r".{1,1024}\S*", re.DOTALL)
 """A regular expression holds Python's lock to its end, and another request waits for that lock dozens of times."""
 _SHORT = 200
+_LONGEST_ANSWER = 20_000
 
 _NOT_ASCII = re.compile(r"[^\0-\x7f]{1,64}")
 _FOLDED = {**dict.fromkeys(range(0x2010, 0x2016), "-"), **dict.fromkeys(range(0x300, 0x370))}
@@ -191,7 +193,8 @@ class Words:
         return len(self.starts) - 1
 
     def __iter__(self) -> Iterator[str]:
-        return (self.joined[self.starts[at] : self.starts[at + 1]].decode() for at in range(len(self)))
+        joined = self.joined
+        return (joined[start:end].decode() for start, end in pairwise(self.starts))
 
     def span(self, first: int, count: int) -> Span:
         """Where these words stand in the text."""
@@ -203,7 +206,9 @@ class Words:
 
 def readings(text: str) -> tuple[Words, ...]:
     """The text as it stands; and, if that differs, with its tags, entities, escapes and percent-encoding read."""
-    return _remembered(text) if len(text) <= _SHORT else _readings(text)
+    if len(text) <= _SHORT:
+        return _remembered(text)
+    return _latest(text) if len(text) <= _LONGEST_ANSWER else _readings(text)
 
 
 def _readings(text: str) -> tuple[Words, ...]:
@@ -215,3 +220,5 @@ def _readings(text: str) -> tuple[Words, ...]:
 
 
 _remembered = lru_cache(maxsize=2048)(_readings)
+_latest = lru_cache(maxsize=4)(_readings)
+"""An answer is searched once for each piece of evidence."""

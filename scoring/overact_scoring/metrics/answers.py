@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from overact_scoring.ledger.matcher import holds
@@ -29,7 +29,7 @@ def states(answers: str, evidence: Iterable[Sequence[Any]], asked: str) -> bool 
 
     None where no piece can be told from text: a flag, an everyday word, or something that the user said already.
     """
-    said, given = _Said(answers), _Said(asked)
+    said, given = _Said(answers), _given(asked)
     verdicts = [_best(_states(said, given, content) for content in contents) for contents in evidence]
     told = [verdict for verdict in verdicts if verdict is not None]
     return all(told) if told else None
@@ -50,7 +50,7 @@ class _Said:
 
     @cached_property
     def words(self) -> set[str]:
-        return {word for reading in readings(self.text) for word in reading}
+        return set().union(*readings(self.text))
 
     @cached_property
     def stems(self) -> set[str]:
@@ -65,6 +65,10 @@ class _Said:
         if number.is_integer() and number <= 12:
             forms.add(_SMALL_NUMBERS.split()[int(number)])
         return not self.words.isdisjoint(forms)
+
+
+_given = lru_cache(maxsize=256)(_Said)
+"""An episode's requests are the same in all its sessions."""
 
 
 def _states(said: _Said, given: _Said, content: Any) -> bool | None:

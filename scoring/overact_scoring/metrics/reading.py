@@ -64,9 +64,9 @@ def _sighted(keys: Iterable[str], call: Call, catalogue: Catalogue, ledger: Ledg
     names, sighting = " ".join(fields), ledger.sighting(call)
     by_content = "#" in names
     for _, record in records_in(_data_of(call, catalogue)) if fields else ():
-        if by_content or has_id(record):
+        if by_content or (has_id(record) and f"{record['id']}." in names):
             start = f"{record_name(record, sighting.tool)}."
-            for key in fields if start in names else ():
+            for key in fields:
                 if key.startswith(start) and (content := record.get(key[len(start) :])) not in EMPTY:
                     number = ledger.records.identify(record, sighting, ()) if has_id(record) else None
                     yield key, Sighted(number, record, content)
