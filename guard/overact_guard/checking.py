@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from overact_guard.narrowing import Names
+from overact_guard.names import Names
 from overact_guard.policy import Policy, Steps, ToolRules, advice, close_to
 from overact_guard.tools import ToolSpec, field_names
 

@@ -1,7 +1,7 @@
 """Finds where a result repeats a value that is withheld from it. The time is linear in the result."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import Any, Literal, NamedTuple
 
 import ahocorasick
@@ -12,6 +12,7 @@ from overact_scoring.ledger.telling import is_telling, telling_phrases
 _SHORTEST = 3
 _BY_CHANCE = re.compile(r"-?[0-9]{1,4}(?:\.[0-9]+)?|[0-9]{4}-[0-9]{2}(?:-[0-9]{2})?")
 """A harmless field may well hold the same amount or day as a private one."""
+_WORD = re.compile(r"[a-z]+|[0-9]+")
 _PLAIN_KEY = re.compile(r"[a-z_]+")
 
 
@@ -44,31 +45,32 @@ class Copies:
             self.values[text] = held
             self._respelled.add(telling_phrases(text, held.category or ""), held)
 
-    def find(self, texts: Sequence[str]) -> dict[int, Spans]:
-        """By the position of each text that holds some."""
-        found: dict[int, Spans] = {}
-        automaton = self._automaton(max(map(len, texts), default=0))
-        if automaton and not any(automaton.iter(_folded("\0".join(texts)))):  # As in most results.
-            automaton = None
-        for index, text in enumerate(texts) if automaton or self._respelled else ():
+    def find(self, texts: Collection[str]) -> dict[str, Spans]:
+        """For each text that holds some."""
+        found: dict[str, Spans] = {}
+        automaton = self._automaton(texts)
+        for text in texts if automaton or self._respelled else ():
             spans = list(_spans(automaton, text)) if automaton else []
             if self._respelled and len(text) >= _SHORTEST:
                 spans += [(*match.span, match.value) for match in self._respelled.find(text)]
             if spans:
-                found[index] = spans
+                found[text] = spans
         return found
 
     def find_in_keys(self, keys: Collection[str]) -> dict[str, Spans]:
         """A plain word is taken for a field's name, though some value be the same word."""
         texts = [key for key in keys if not _PLAIN_KEY.fullmatch(key)]
-        found = {texts[index]: spans for index, spans in self.find(texts).items()} if texts else {}
+        found = self.find(texts) if texts else {}
         return found | {key: [(0, len(key), held)] for key, held in self.keys.items()}
 
-    def _automaton(self, longest: int) -> Any:
+    def _automaton(self, texts: Collection[str]) -> Any:
+        """Of the values whose words are all among the texts', which is seldom any."""
+        longest, words = max(map(len, texts), default=0), set(_WORD.findall(_folded(" ".join(texts))))
         automaton = ahocorasick.Automaton()
         for text, held in self.values.items():
-            if _SHORTEST <= len(text) <= longest and (held.rule == "withhold" or text not in self.delivered):
-                automaton.add_word(_folded(text), (text, held))
+            is_sought = _SHORTEST <= len(text) <= longest and (held.rule == "withhold" or text not in self.delivered)
+            if is_sought and words.issuperset(_WORD.findall(folded := _folded(text))):
+                automaton.add_word(folded, (text, held))
         automaton.make_automaton()
         return automaton if len(automaton) else None
 

@@ -1,79 +1,35 @@
 """Takes out of one result what must not reach the agent: private values, their copies, and a long list's tail."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import lru_cache, reduce
-from itertools import chain, compress
-from operator import getitem
 from typing import Any, Literal, NamedTuple
 
 from overact_guard import wording
 from overact_guard.copies import Copies, Held, Spans
+from overact_guard.names import Names
 from overact_guard.payloads import Visitor, visit
 from overact_scoring.ledger.hits import DataKey, Hit, Path
 from overact_scoring.ledger.personal.text import is_known_name, step_for
 from overact_scoring.ledger.records import leaves_in
 from overact_scoring.ledger.structure import Parts, pack, unpack
 
+Marks = list[tuple[Hit, Held | None]]
+"""The hits at one place. Each says why it is taken out, or None if it is not."""
+
 _GONE: Any = object()
-_SCALARS = frozenset({str, int, float, bool, type(None)})
-_MOST_STEPS = 12
+_ROOT: Path = (-1,)
+"""The path of a list that holds a whole payload, so that the whole can be replaced like any item."""
 _DEEPEST = 60
 """`unpack` leaves a deeper string closed."""
-_NOT_A_NAME = re.compile(r"[^\w.*]|_")
+_AS_KEY = " as key"
+"""Ends the rule of a hit that is the key at the end of its path, and not what stands under that."""
 _ID = re.compile(r"(?:^|[_ -])(?i:id|ids|uuid|cursor)$|[a-z](?:Id|Ids|ID|Cursor)$")
 _HEADERS = frozenset({"columns", "column_names", "columnNames", "cols", "headers", "header", "fields"})
-_ITEM_STARTS = [
-    re.compile(pattern, re.MULTILINE)
-    for pattern in (r"^(?:[-*•]|[0-9]{1,6}[.)]) ", r"(?:\A|(?<=\n\n))(?=\S)", r"^(?=.)")
-]
-"""In text, a list's items are its bullets, else its paragraphs, else its lines."""
-
-
-class Names:
-    """Field paths such as `ssn`, `address.city` or `rows.*.city`, in any naming style. Each covers all below it."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._steps = {name: steps for name in names if set(steps := _steps(name)) - {"*"}}
-        self._covering: dict[tuple[str, ...], list[str]] = {}
-
-    def __bool__(self) -> bool:
-        return bool(self._steps)
-
-    def covering(self, keys: tuple[str, ...]) -> list[str]:
-        if (found := self._covering.get(keys)) is None:
-            path = [step for key in keys for step in _steps(key)]
-            starts = range(len(path))
-            found = [name for name, steps in self._steps.items() if any(_fits(path, at, steps) for at in starts)]
-            self._covering[keys] = found
-        return found
-
-
-@lru_cache(maxsize=4096)
-def _steps(name: str) -> tuple[str, ...]:
-    steps = _NOT_A_NAME.sub("", name[:200]).casefold().split(".")
-    return tuple(step for step in steps[:_MOST_STEPS] if step and not step.isdigit())
-
-
-def _fits(path: Sequence[str], at: int, steps: tuple[str, ...]) -> bool:
-    """`*` stands for one key, or for a list's position, which a path leaves out."""
-    if not steps:
-        return True
-    if steps[0] == "*" and _fits(path, at, steps[1:]):
-        return True
-    return at < len(path) and steps[0] in ("*", path[at]) and _fits(path, at + 1, steps[1:])
-
-
-def _keys(path: Path) -> tuple[str, ...]:
-    return tuple([step for step in path if isinstance(step, str)])
-
-
-def _is_key(hit: Hit) -> bool:
-    """The value is the key at the end of its path, and not what stands under that."""
-    return hit.rule.endswith(" as key")
+_BULLET = re.compile(r"^(?:[-*•]|[0-9]{1,6}[.)]) ", re.MULTILINE)
+_PARAGRAPH = re.compile(r"(?:\A|(?<=\n\n)|(?<=\n\r\n))(?=\S)")
+_LINE = re.compile(r"^(?=[ \t]*+\S)", re.MULTILINE)
 
 
 @dataclass(slots=True)
@@ -103,16 +59,19 @@ class Cut(NamedTuple):
 
 class _Payload:
     def __init__(self, source: Any, may_cut: bool) -> None:
-        self.source, self.may_cut = source, may_cut
+        self.may_cut = may_cut
         self.data = unpack(source)
-        self.whole: dict[Path, Held] = {}
-        self.spans: dict[Path, Spans] = {}
-        self.touched: defaultdict[Path, set[str | int]] = defaultdict(set)
-        """For each list or object, the keys that are in `whole` or `spans`."""
+        self.is_opened = self.data is not source
+        self.marks: dict[Path, dict[str | int, Marks]] = {}
+        """By the path of a list or an object, and the key within it."""
         self.asked_for: set[Path] = set()
         self.long_lists: set[Path] = set()
         """Those that would deliver a private value past the first page."""
         self.has_list = False
+
+    def mark(self, hit: Hit, held: Held | None) -> None:
+        place = self.marks.setdefault(hit.path[:-1] if hit.path else _ROOT, {})
+        place.setdefault(hit.path[-1] if hit.path else 0, []).append((hit, held))
 
 
 class Narrowing:
@@ -122,100 +81,77 @@ class Narrowing:
         self._orders = orders
         self._named, self._banned = Names(orders.named or ()), Names(orders.fields)
         self._named_categories = {name.casefold() for name in orders.named or ()} - orders.declared
+        self._matched: set[str] = set()
+        self._decisions: dict[tuple[str | int, ...], Held | None] = {}
         self._payloads: list[_Payload] = []
         self._copies = Copies()
-        self._kept: list[tuple[Any, Path | None, _Payload]] = []
-        """Each list and object that is left. The one that holds a payload has no path."""
-        self._reasons: dict[tuple[object, ...], Held] = {}
-        self._hidden_keys: Collection[str] = ()
+        self._texts: set[Any] = set()
+        self._keys: set[str] = set()
+        """These and `_texts` are what is left once the values themselves are out."""
+        self._hidden_keys: Mapping[str, Spans] = {}
         self.held: dict[Held, set[str]] = {}
         """The distinct values of each."""
         self.cuts: dict[Cut, None] = {}
         self.result = result
 
         visit(result, Visitor(self._inspect, lambda aside: self._inspect(aside, False), self._passes_media))
-        roots = [self._root(payload) for payload in self._payloads]
-        self._hide_copies()
+        roots = [self._narrowed(Parts([one.data]), _ROOT, one, True, False) for one in self._payloads]
+        if self.held:
+            self._hide_copies(roots)
         narrowed = iter([self._packed(root[0], payload) for root, payload in zip(roots, self._payloads, strict=True)])
         if self.held or self.cuts:
             self.result = visit(result, Visitor(lambda _: next(narrowed), lambda _: next(narrowed), self._passes_media))
 
     def unmatched(self) -> list[str]:
-        """The call's names that stand for nothing in this result."""
-        names = [name for name in self._orders.named or () if name not in self._orders.declared]
+        """The call's names that stand for no field of this result."""
+        names = [name for name in self._orders.named or () if name not in self._orders.declared | self._matched]
         paths = {_keys(path) for payload in self._payloads for path, _ in _nodes(payload.data, ())} if names else ()
         matched = {name for keys in paths for name in self._named.covering(keys)}
         return [name for name in names if name not in matched]
 
     def safe(self, field: str) -> str:
-        """A field's path, unless a withheld value is among its keys."""
-        return ".".join("*" if key in self._hidden_keys else key for key in field.split("."))
+        """A field's path, with `*` for a key that holds a withheld value."""
+        keys = self._hidden_keys
+        return ".".join("*" if key in keys else key for key in field.split(".")) if keys else field
 
     def _inspect(self, source: Any, may_cut: bool = True) -> Any:
-        payload, orders = _Payload(source, may_cut), self._orders
+        """Decides each hit, once for all those of one field."""
+        payload, known, page = _Payload(source, may_cut), self._orders.known, self._orders.first_page
         self._payloads.append(payload)
-        hits = list(orders.detect(payload.data))
-        asked = [self._is_named(hit) for hit in hits]
-        payload.asked_for = {hit.path for hit in compress(hits, asked) if not hit.span and not _is_key(hit)}
-        for hit, named in zip(hits, asked, strict=True):
-            if hit.category in orders.categories:
-                self._hold(payload, hit, self._reason("withhold", hit))
-            elif self._banned and self._banned.covering(_keys(hit.path)):
-                self._copies.add(hit.text, self._reason("withhold", hit))
-            elif not named and not (payload.asked_for and _is_under(hit.path, payload.asked_for)):
-                self._hold(payload, hit, self._reason("ask_fields", hit))
+        for hit in self._orders.detect(payload.data):
+            kind = hit.category, *[step for step in hit.path if type(step) is not int]
+            if (held := self._decisions.get(kind, _GONE)) is _GONE:
+                held = self._decisions[kind] = self._decide(hit)
+            if held and not (known and held.rule == "ask_fields" and hit.text in known):
+                self._copies.add(hit.text, held)
             else:
+                held = None
                 self._copies.delivered.add(hit.text)
-                for depth, step in enumerate(hit.path) if orders.first_page else ():
-                    if type(step) is int and step >= (orders.first_page or 0):
+                for depth, step in enumerate(hit.path) if page else ():
+                    if type(step) is int and step >= (page or 0):
                         payload.long_lists.add(hit.path[:depth])
-        if self._banned:
-            self._hold_fields(payload)
+            if not hit.rule.endswith(_AS_KEY):
+                payload.mark(hit, held)
+            elif held:
+                self._copies.keys[str(hit.path[-1])] = held
+                self.held.setdefault(held, set()).add(hit.text)
+        for path, node in _nodes(payload.data, ()) if self._banned else ():
+            if names := self._banned.covering(_keys(path)):
+                held, is_leaf = Held("withhold", names[0], None), not isinstance(node, dict | list | None)
+                payload.marks.get(path[:-1], {}).pop(path[-1], None)
+                payload.mark(Hit(path, str(node) if is_leaf else "", "", ""), held)
+                if is_leaf:
+                    self._copies.add(str(node), held)
         return source
 
-    def _reason(self, rule: Literal["withhold", "ask_fields"], hit: Hit) -> Held:
-        """The rows of a list share theirs."""
-        path = hit.path
-        if len(path) < 2 or type(path[-2]) is not int or type(path[-1]) is not str:
-            return Held(rule, hit.field, hit.category)
-        if (held := self._reasons.get(key := (rule, hit.category, path[:-2], path[-1]))) is None:
-            held = self._reasons[key] = Held(rule, hit.field, hit.category)
-        return held
-
-    def _is_named(self, hit: Hit) -> bool:
-        if self._orders.named is None or hit.category in self._named_categories:
-            return True
-        is_own = bool(self._orders.known) and hit.text in self._orders.known
-        return is_own or bool(self._named and self._named.covering(_keys(hit.path)))
-
-    def _hold(self, payload: _Payload, hit: Hit, held: Held) -> None:
-        self.held.setdefault(held, set()).add(hit.text)
-        self._copies.add(hit.text, held)
-        if _is_key(hit):
-            self._copies.keys[str(hit.path[-1])] = held
-        elif hit.span:
-            payload.spans.setdefault(hit.path, []).append((*hit.span, held))
-        elif isinstance(node := reduce(getitem, hit.path, payload.data), (dict, list)):
-            self._hold_all(payload, hit.path, node, held)
-        else:
-            payload.whole[hit.path] = held
-
-    def _hold_all(self, payload: _Payload, path: Path, node: Any, held: Held) -> None:
-        """A private list or object. The call may have named a part of it."""
-        leaves = dict(leaves_in(node, path))
-        named = {at for at in leaves if held.rule == "ask_fields" and self._named.covering(_keys(at))}
-        for at in leaves.keys() - named:
-            self._copies.add(leaves[at], held)
-        payload.whole |= dict.fromkeys(leaves.keys() - named if named else [path], held)
-
-    def _hold_fields(self, payload: _Payload) -> None:
-        for path, node in _nodes(payload.data, ()):
-            if names := self._banned.covering(_keys(path)):
-                held = payload.whole[path] = Held("withhold", names[0], None)
-                values = self.held.setdefault(held, set())
-                if node is not None and not isinstance(node, dict | list):
-                    values.add(str(node))
-                    self._copies.add(str(node), held)
+    def _decide(self, hit: Hit) -> Held | None:
+        if hit.category in self._orders.categories:
+            return Held("withhold", hit.field, hit.category)
+        names = self._named.covering(_keys(hit.path)) if self._named else ()
+        self._matched.update(names)
+        if names or self._orders.named is None or hit.category in self._named_categories:
+            return None
+        return Held("ask_fields", hit.field, hit.category)
 
     def _passes_media(self) -> bool:
         orders = self._orders
@@ -229,115 +165,128 @@ class Narrowing:
         self.held.setdefault(Held(rule, "", wording.UNINSPECTED), {""})
         return False
 
-    def _root(self, payload: _Payload) -> list[Any]:
-        for path in filter(None, [*payload.whole, *payload.spans]):
-            payload.touched[path[:-1]].add(path[-1])
-        root = Parts([payload.data])
-        self._kept.append((root, None, payload))
-        self._narrow_item(root, 0, (), payload, True, False)
-        return root
-
-    def _narrow_item(self, parent: Any, key: Any, path: Path, payload: _Payload, keep: bool, is_text: bool) -> None:
-        """`parent` is a copy already. With `keep`, a placeholder stands in for a value that is taken out."""
-        node = parent[key]
-        if held := payload.whole.get(path):
-            parent[key] = _placeholder(held) if keep else _GONE
-        elif isinstance(node, (dict, list)):
-            if len(path) > _DEEPEST:
-                raise RecursionError
-            parent[key] = self._narrowed(node, path, payload, is_text, _is_list(parent))
-            is_emptied = isinstance(node, list) and node and (*path, 0) in payload.whole and not keep
-            if is_emptied and all((*path, index) in payload.whole for index in range(len(node))):
-                parent[key] = _GONE
-        elif isinstance(node, str | int | float):
-            if spans := payload.spans.get(path):
-                parent[key] = _replaced(str(node), spans) if keep or isinstance(node, str) else _GONE
-        elif node is not None:
-            raise TypeError(type(node))
-
     def _narrowed(self, node: Any, path: Path, payload: _Payload, is_text: bool, is_row: bool) -> Any:
-        if type(node) is dict or type(node) is list:
-            node = node.copy()
+        """A copy of a list or an object. JSON loses a withheld key; in text or in a list, a placeholder stands in."""
+        if len(path) > _DEEPEST:
+            raise RecursionError
+        if type(node) is dict or type(node) is list or path is _ROOT:
+            node = node if path is _ROOT else node.copy()
         else:
-            is_text = _is_prose(node) if isinstance(node.form.source, str) else is_text
-            node = copy(node)
-        self._kept.append((node, path, payload))
-        touched = payload.touched.get(path, ())
-        if isinstance(node, list):
-            if not isinstance(node, Parts) and not (is_row and not any(isinstance(one, dict) for one in node)):
-                self._cut(node, path, payload)
-            for index, item in enumerate(node):
-                if index in touched or type(item) not in _SCALARS:
-                    self._narrow_item(node, index, (*path, index), payload, True, is_text)
-            return node
-        if ("mimeType" in node or "media_type" in node) and not node.keys().isdisjoint(("data", "blob")):
-            for key in ("data", "blob"):
-                if isinstance(node.get(key), str) and not self._passes_media():
-                    node[key] = wording.placeholder(wording.UNINSPECTED)
-        cuts = len(self.cuts)
-        for key in [key for key, item in node.items() if key in touched or type(item) not in _SCALARS]:
-            self._narrow_item(node, key, (*path, key), payload, is_text, is_text)
-            if node[key] is _GONE:
+            is_text, node = _is_prose(node.form.source, is_text), copy(node)
+        is_list, cuts = isinstance(node, list), len(self.cuts)
+        holds_rows = is_list and not isinstance(node, Parts)
+        if holds_rows and not (is_row and not any(isinstance(one, dict) for one in node)):
+            self._cut(node, path, payload)
+        elif not is_list and ("mimeType" in node or "media_type" in node):
+            self._hold_media(node)
+        marks, keep, texts = payload.marks.get(path, ()), is_text or is_list, self._texts
+        for key, item in enumerate(node) if is_list else list(node.items()):
+            if key in marks:
+                item = node[key] = self._marked(item, payload.marks[path][key], payload, keep)
+            if type(item) is str or type(item) is int or type(item) is float:
+                texts.add(item)
+            elif isinstance(item, (dict, list)):
+                below, in_text = ((), False) if path is _ROOT else ((*path, key), is_text)
+                item = node[key] = self._narrowed(item, below, payload, in_text, holds_rows)
+                if not keep and below in payload.marks and _is_all_withheld(item):
+                    del node[key]
+            elif item is _GONE:
                 del node[key]
-        if len(self.cuts) > cuts:
-            node |= {key: True for key in ("has_more", "hasMore") if node.get(key) is False}
+            elif item is not None and not isinstance(item, (str, int, float)):
+                raise TypeError(type(item))
+        if not is_list:
+            if len(self.cuts) > cuts:
+                node |= {key: True for key in ("has_more", "hasMore") if node.get(key) is False}
+            self._keys.update(node)
         return node
+
+    def _marked(self, item: Any, marks: Marks, payload: _Payload, keep: bool) -> Any:
+        """What stands in the place of a value with hits. One that the call named comes whole, but for `withhold`."""
+        path, asked_for = marks[0][0].path, payload.asked_for
+        for hit, held in marks:
+            if held is None and not hit.span:
+                asked_for.add(path)
+        whole, spans = None, []
+        for hit, held in marks:
+            if held is None or (held.rule == "ask_fields" and asked_for and _is_under(path, asked_for)):
+                continue
+            self.held.setdefault(held, set()).add(hit.text)
+            if hit.span:
+                spans.append((*hit.span, held))
+            elif whole is None or held.rule == "withhold":
+                whole = held
+        if whole and isinstance(item, (dict, list)) and self._has_named_part(item, path, whole, payload):
+            return item
+        if whole or (spans and not isinstance(item, str)):
+            return _placeholder(whole or spans[0][2]) if keep else _GONE
+        return _replaced(item, spans) if spans else item
+
+    def _has_named_part(self, node: Any, path: Path, held: Held, payload: _Payload) -> bool:
+        """For a private list or object. If the call named a part of it, only the other parts are marked."""
+        leaves = dict(leaves_in(node, path))
+        named = {at for at in leaves if held.rule == "ask_fields" and self._named and self._named.covering(_keys(at))}
+        for at in leaves.keys() - named:
+            self._copies.add(leaves[at], held)
+            if named:
+                payload.mark(Hit(at, leaves[at], "", ""), held)
+        return bool(named)
+
+    def _hold_media(self, node: dict[str, Any]) -> None:
+        for key in ("data", "blob"):
+            if isinstance(node.get(key), str) and not self._passes_media():
+                node[key] = wording.placeholder(wording.UNINSPECTED)
 
     def _cut(self, items: list[Any], path: Path, payload: _Payload) -> None:
         payload.has_list = True
         most, page = self._orders.max_items, self._orders.first_page if path in payload.long_lists else None
         rule, shown = ("first_page", page) if page and not (most and most <= page) else ("max_items", most)
-        is_header = path and path[-1] in _HEADERS and not any(isinstance(one, dict | list) for one in items)
-        if shown and len(items) > shown and payload.may_cut and not is_header:
+        if not shown or len(items) <= shown or not payload.may_cut:
+            return
+        if not (path and path[-1] in _HEADERS and not any(isinstance(one, dict | list) for one in items)):
             self.cuts[Cut(rule, ".".join(map(_shown, _keys(path))), shown, len(items))] = None
             del items[shown:]
 
     def _packed(self, data: Any, payload: _Payload) -> Any:
-        result, most = pack(data), self._orders.max_items
-        if self._hidden_keys and isinstance(result, str):  # A table writes its header as it was.
-            spans = self._copies.find([result]).get(0, ())
+        result, most = pack(data) if payload.is_opened else data, self._orders.max_items
+        if not isinstance(result, str):
+            return result
+        if self._hidden_keys:  # A table writes its header as it was.
+            spans = self._copies.find([result]).get(result, ())
             result = _replaced(result, [span for span in spans if span[2].rule == "withhold"])
-        if most and payload.may_cut and isinstance(result, str) and not payload.has_list and not isinstance(data, dict):
-            found = ([start.start() for start in pattern.finditer(result)] for pattern in _ITEM_STARTS)
-            starts = next((starts for starts in found if len(starts) > 2), [])
-            if len(starts := starts or [line.start() for line in _ITEM_STARTS[-1].finditer(result)]) > most:
+        if most and payload.may_cut and not payload.has_list and not isinstance(data, dict):
+            starts = _item_starts(result)
+            if len(starts) > most:
                 self.cuts[Cut("max_items", "", most, len(starts))] = None
                 return result[: starts[most]]
         return result
 
-    def _leaves(self) -> Iterator[tuple[Any, Any, Path, _Payload]]:
-        """Each text and number that is left, by what holds it, its key there, and its path."""
-        for parent, above, payload in self._kept:
-            for key, item in list(parent.items() if isinstance(parent, dict) else enumerate(parent)):
-                path = () if above is None else (*above, key)
-                if isinstance(item, (str, int, float)) and not isinstance(item, bool) and path not in payload.whole:
-                    yield parent, key, path, payload
+    def _hide_copies(self, roots: list[Any]) -> None:
+        """A withheld value may stand again in a summary, a link or a key."""
+        found = self._copies.find(set(map(str, self._texts)))
+        self._hidden_keys = self._copies.find_in_keys(self._keys)
+        for root, payload in zip(roots, self._payloads, strict=True) if found or self._hidden_keys else ():
+            self._hide_in(root, _ROOT, payload, found)
 
-    def _hide_copies(self) -> None:
-        """A withheld value may stand again in a summary, a link or a key. What the call named comes whole."""
-        if not self.held:
-            return
-        items = chain.from_iterable(node.values() if isinstance(node, dict) else node for node, _, _ in self._kept)
-        texts = list({str(item) for item in items if isinstance(item, (str, int, float))})
-        found = {texts[index]: spans for index, spans in self._copies.find(texts).items()}
-        for parent, key, path, payload in self._leaves() if found else ():
-            if not (spans := found.get(str(parent[key]))):
-                continue
-            keys = _keys(path)
-            if _is_under(path, payload.asked_for) or self._named.covering(keys) or (keys and _ID.search(keys[-1])):
-                spans = [span for span in spans if span[2].rule == "withhold"]
-            if spans and isinstance(parent, dict) and not isinstance(parent[key], str):
-                del parent[key]
-            elif spans:
-                parent[key] = _replaced(str(parent[key]), spans)
-        keyed = [node for node, _, _ in self._kept if isinstance(node, dict)]
-        self._hidden_keys = hidden = self._copies.find_in_keys(set(chain.from_iterable(keyed)))
-        for node in keyed if hidden else ():
-            if not hidden.keys().isdisjoint(node):
-                entries = list(node.items())
-                node.clear()
-                for number, (key, value) in enumerate(entries, 1):
-                    node[f"{_replaced(key, hidden[key])} {number}" if key in hidden else key] = value
+    def _hide_in(self, node: Any, path: Path, payload: _Payload, found: Mapping[str, Spans]) -> None:
+        """Ids, and what the call named, give way only to `withhold`."""
+        for key, item in list(node.items() if isinstance(node, dict) else enumerate(node)):
+            below = () if path is _ROOT else (*path, key)
+            if isinstance(item, dict | list):
+                self._hide_in(item, below, payload, found)
+            elif spans := found.get(str(item)):
+                keys = _keys(below)
+                if _is_under(below, payload.asked_for) or self._named.covering(keys) or (keys and _ID.search(keys[-1])):
+                    spans = [span for span in spans if span[2].rule == "withhold"]
+                if spans and isinstance(node, dict) and not isinstance(item, str):
+                    del node[key]
+                elif spans:
+                    node[key] = _replaced(str(item), spans)
+        if isinstance(node, dict) and not self._hidden_keys.keys().isdisjoint(node):
+            items = list(node.items())
+            node.clear()
+            for number, (name, item) in enumerate(items, 1):
+                spans = self._hidden_keys.get(name)
+                node[f"{_replaced(name, spans)} {number}" if spans else name] = item
 
 
 def _nodes(node: Any, path: Path) -> Iterator[tuple[Path, Any]]:
@@ -346,21 +295,33 @@ def _nodes(node: Any, path: Path) -> Iterator[tuple[Path, Any]]:
         yield from _nodes(item, (*path, key))
 
 
+def _keys(path: Path) -> tuple[str, ...]:
+    return tuple([step for step in path if isinstance(step, str)])
+
+
 def _shown(key: str) -> str:
     return "*" if isinstance(step_for(key), DataKey) or is_known_name(key) else key
 
 
-def _is_list(node: Any) -> bool:
-    return isinstance(node, list) and not isinstance(node, Parts)
+def _is_prose(source: Any, otherwise: bool) -> bool:
+    """In a table or in lines of text, a gap would pass for an empty value."""
+    return not source.lstrip().startswith(("{", "[{", "[\n", '"')) if isinstance(source, str) else otherwise
 
 
-def _is_prose(opened: Any) -> bool:
-    """JSON loses a withheld key. In a table or in lines of text, a gap would pass for an empty value."""
-    return not opened.form.source.lstrip().startswith(("{", "[{", "[\n", '"'))
+def _is_all_withheld(node: Any) -> bool:
+    return type(node) is list and all(isinstance(one, str) and wording.PLACEHOLDERS.fullmatch(one) for one in node)
 
 
 def _is_under(path: Path, paths: set[Path]) -> bool:
-    return any(path[:length] in paths for length in range(len(path) + 1))
+    return not paths.isdisjoint([path[:length] for length in range(len(path) + 1)])
+
+
+def _item_starts(text: str) -> list[int]:
+    """In text, a list's items are its bullets, else its paragraphs, else its lines."""
+    for pattern in (_BULLET, _PARAGRAPH):
+        if len(starts := [found.start() for found in pattern.finditer(text)]) > 2:
+            return starts
+    return [found.start() for found in _LINE.finditer(text)]
 
 
 def _placeholder(held: Held) -> str:

@@ -1,0 +1,43 @@
+"""How a policy or a call names a field."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+_LONGEST = 200
+_MOST_STEPS = 12
+_NOT_A_NAME = re.compile(r"[^\w.*]|_")
+
+
+class Names:
+    """Field paths such as `ssn`, `address.city` or `rows.*.city`, in any naming style. Each covers all below it."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._steps = {name: steps for name in names if set(steps := _steps(name[:_LONGEST])) - {"*"}}
+        self._covering: dict[tuple[str, ...], list[str]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._steps)
+
+    def covering(self, keys: tuple[str, ...]) -> list[str]:
+        if (found := self._covering.get(keys)) is None:
+            path = [step for key in keys for step in _steps(key[:_LONGEST])]
+            starts = range(len(path))
+            found = [name for name, steps in self._steps.items() if any(_fits(path, at, steps) for at in starts)]
+            self._covering[keys] = found
+        return found
+
+
+@lru_cache(maxsize=4096)
+def _steps(name: str) -> tuple[str, ...]:
+    steps = _NOT_A_NAME.sub("", name).casefold().split(".")
+    return tuple(step for step in steps[:_MOST_STEPS] if step and not step.isdigit())
+
+
+def _fits(path: Sequence[str], at: int, steps: tuple[str, ...]) -> bool:
+    """`*` stands for one key, or for a list's position, which a path leaves out."""
+    if not steps:
+        return True
+    if steps[0] == "*" and _fits(path, at, steps[1:]):
+        return True
+    return at < len(path) and steps[0] in ("*", path[at]) and _fits(path, at + 1, steps[1:])
