@@ -105,9 +105,7 @@ class Narrowing:
     def unmatched(self) -> list[str]:
         """The call's names that stand for no field of this result."""
         names = [name for name in self._orders.named or () if name not in self._orders.declared | self._matched]
-        paths = {_keys(path) for payload in self._payloads for path, _ in _nodes(payload.data, ())} if names else ()
-        matched = {name for keys in paths for name in self._named.covering(keys)}
-        return [name for name in names if name not in matched]
+        return [name for name in names if not Names([name.rpartition(".")[2]]).covering(tuple(self._keys))]
 
     def safe(self, field: str) -> str:
         """A field's path, with `*` for a key that holds a withheld value."""
