@@ -2,16 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test bench dev
+.PHONY: run test lint pytest bench dev
 
 run: .venv/.installed
 	$(BIN)/overact serve --demo $(ARGS)
 
 test: dev
+	@$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pytest: dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 bench: dev

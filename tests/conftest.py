@@ -20,9 +20,16 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Each process that a test starts would compile all the source.
     gc.set_threshold(50_000)  # As the program does: modules and suites are no garbage.
     for name in [name for name in os.environ if name.startswith("OVERACT_")]:
         del os.environ[name]
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests also wait for servers and disks."""
+    return (os.cpu_count() or 1) + 1
 
 
 def pytest_collection_modifyitems(config, items):

@@ -14,7 +14,7 @@ import httpx2
 
 import overact
 from overact_fixtures import open_suite
-from overact_fixtures.builtins import FIRST
+from overact_fixtures.builtins import NEWEST
 from overact_server.sandbox import Sandbox
 from overact_server.serving import serve_in_thread
 from overact_server.settings import Settings
@@ -22,7 +22,7 @@ from tests.support.commands import OVERACT, cli, cli_process
 
 ROOT = Path(__file__).parents[2]
 
-builtin_suite = partial(open_suite, FIRST)
+builtin_suite = partial(open_suite, NEWEST)
 
 
 class Live:
@@ -53,8 +53,8 @@ class Live:
 
 @contextmanager
 def running(loaded=None, **given):
-    """A server in a thread, with these Settings. Its default suite is `loaded`, or `suite`, or else version 1."""
-    settings = Settings(**{"shutdown_seconds": 1, "suite": None if loaded else FIRST, **given, "db": str(given["db"])})
+    """A server in a thread, with these Settings. Its default suite is `loaded`, or `suite`, or else the newest."""
+    settings = Settings(**{"shutdown_seconds": 1, **given, "db": str(given["db"])})
     with serve_in_thread(Sandbox.open(settings, [loaded] if loaded else [])) as url:
         live = Live(url, settings.db, settings.admin_key)
         try:
