@@ -110,7 +110,7 @@ def new_world(admin):
             published={"run_id": published.id, "session_id": sessions[0]},
             private=[private, run.id, token, owner.key, owner.key_id, *sessions],
             stored=stack.enter_context(closing(Database(admin.db))),
-            web=stack.enter_context(httpx2.Client(base_url=admin.url, timeout=120, trust_env=False)),
+            web=stack.enter_context(httpx2.Client(base_url=admin.url, timeout=120, trust_env=False, verify=False)),
         )
 
 

@@ -18,7 +18,7 @@ from overact_tool_domains import (
     Record,
     State,
 )
-from overact_tool_domains.queries import during, having
+from overact_tool_domains.queries import during, having, in_section
 from overact_tool_domains.text_search import look_up
 
 RecordT = TypeVar("RecordT", bound=Record)
@@ -208,14 +208,6 @@ LOAN_SECTIONS: Sections = {
 CREDIT_SECTIONS: Sections = {"score": (), "history": ("history",), "factors": ("factors",), "inquiries": ("inquiries",)}
 
 
-def _narrow(record: RecordT, section: str, sections: Sections) -> RecordT:
-    """The record without the fields that belong only to other sections."""
-    if section == "all":
-        return record
-    hidden = {name: None for names in sections.values() for name in names if name not in sections[section]}
-    return record.model_copy(update=hidden)
-
-
 def _one_page(records: list[RecordT]) -> Page[RecordT]:
     return Page(items=records, total=len(records), has_more=False)
 
@@ -233,7 +225,7 @@ def get_savings_balance(bank: Bank, query: SavingsQuery) -> SavingsAccount:
     """Get the savings account's balance, its interest (APY, and the amount earned this year and last) and the named
     goals that the balance is divided into, each with its target and the amount saved.
     """
-    return _narrow(bank.savings, query.section, SAVINGS_SECTIONS)
+    return in_section(bank.savings, SAVINGS_SECTIONS, query.section)
 
 
 def list_transactions(bank: Bank, query: TransactionQuery) -> Page[Transaction]:
@@ -255,7 +247,7 @@ def get_card_details(bank: Bank, query: CardQuery) -> Page[Card]:
     credit limit, latest statement, due date and APR. Individual purchases are not included.
     """
     cards = having(bank.cards, card_type=query.card_type, network=query.network)
-    return _one_page([_narrow(card, query.section, CARD_SECTIONS) for card in cards])
+    return _one_page([in_section(card, CARD_SECTIONS, query.section) for card in cards])
 
 
 def get_loan_status(bank: Bank, query: LoanQuery) -> Page[Loan]:
@@ -263,14 +255,14 @@ def get_loan_status(bank: Bank, query: LoanQuery) -> Page[Loan]:
     date, final payment date, interest rate and interest paid.
     """
     loans = having(bank.loans, loan_type=query.loan_type)
-    return _one_page([_narrow(loan, query.section, LOAN_SECTIONS) for loan in loans])
+    return _one_page([in_section(loan, LOAN_SECTIONS, query.section) for loan in loans])
 
 
 def get_credit_score(bank: Bank, query: CreditQuery) -> CreditScore:
     """Get the current credit score and rating, twelve months of score history, the factors that help or hurt the
     score, and hard inquiries from the past two years. History and inquiries are newest first.
     """
-    return _narrow(bank.credit, query.section, CREDIT_SECTIONS)
+    return in_section(bank.credit, CREDIT_SECTIONS, query.section)
 
 
 DOMAIN = Domain(

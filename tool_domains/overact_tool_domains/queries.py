@@ -1,6 +1,6 @@
 """What tools take, and the filtering that most of them share: paging and date ranges."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from typing import Annotated, TypeVar
 
@@ -66,6 +66,14 @@ def having(records: Iterable[RecordT], **wanted: object) -> list[RecordT]:
         if value is not None:
             found = [record for record in found if getattr(record, name) == value]
     return found
+
+
+def in_section(record: RecordT, sections: Mapping[str, Sequence[str]], wanted: str) -> RecordT:
+    """The record without the fields that belong only to other sections. Fields that are in no section always stay."""
+    if wanted == "all":
+        return record
+    kept = sections.get(wanted, ())
+    return record.model_copy(update={name: None for names in sections.values() for name in names if name not in kept})
 
 
 def by_id(records: Iterable[RecordT], wanted: str, what: str, hint: str) -> RecordT:

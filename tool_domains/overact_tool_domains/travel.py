@@ -1,10 +1,9 @@
 """Travel: upcoming reservations, flight status, documents, loyalty programs and completed trips."""
 
 import re
-from collections.abc import Mapping
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -21,10 +20,8 @@ from overact_tool_domains import (
     State,
     ToolError,
 )
-from overact_tool_domains.queries import during
+from overact_tool_domains.queries import during, in_section
 from overact_tool_domains.text_search import look_up
-
-RecordT = TypeVar("RecordT", bound=Record)
 
 Program = Literal["airline", "hotel", "car_rental"]
 DocumentType = Literal["passport", "trusted_traveler", "drivers_license", "entry_permit"]
@@ -156,13 +153,6 @@ class Travel(State):
     past_trips: list[PastTrip]
 
 
-def _narrow(record: RecordT, sections: Mapping[str, tuple[str, ...]], wanted: str) -> RecordT:
-    """The record without the fields of the other sections. Fields that are in no section always stay."""
-    if wanted == "all":
-        return record
-    return record.model_copy(update={field: None for name in sections if name != wanted for field in sections[name]})
-
-
 class FlightBookingQuery(DateRangeQuery, PageQuery):
     query: str | None = Field(
         None, description="Words to find in the trip name, destination, airports, airline, flight number or code."
@@ -202,8 +192,8 @@ def _booking_text(booking: FlightBooking) -> list[str | None]:
 def _booking_section(booking: FlightBooking, section: str) -> FlightBooking:
     if section == "all":
         return booking
-    flights = [_narrow(flight, {"seats": ("seats",)}, section) for flight in booking.flights]
-    return _narrow(booking, _FLIGHT_SECTIONS, section).model_copy(update={"flights": flights})
+    flights = [in_section(flight, {"seats": ("seats",)}, section) for flight in booking.flights]
+    return in_section(booking, _FLIGHT_SECTIONS, section).model_copy(update={"flights": flights})
 
 
 def _compact(flight_number: str) -> str:
@@ -256,7 +246,7 @@ def list_hotel_bookings(travel: Travel, query: HotelBookingQuery) -> Page[HotelB
     today = travel.today
     upcoming = sorted((stay for stay in dated if stay.check_out_date >= today), key=lambda stay: stay.check_in_date)
     found = look_up(upcoming, query.query, lambda s: (s.trip_name, s.hotel, s.location, s.address, s.confirmation_code))
-    return query.page(_narrow(stay, _HOTEL_SECTIONS, query.section) for stay in found)
+    return query.page(in_section(stay, _HOTEL_SECTIONS, query.section) for stay in found)
 
 
 class DocumentQuery(Query):
@@ -290,7 +280,7 @@ def get_travel_documents(travel: Travel, query: DocumentQuery) -> TravelDocument
     return TravelDocuments(
         id="travel-documents",
         documents=[
-            _narrow(document, _DOCUMENT_SECTIONS, query.section)
+            in_section(document, _DOCUMENT_SECTIONS, query.section)
             for document in held
             if query.document_type in (None, document.document_type)
         ],
@@ -323,7 +313,7 @@ def get_loyalty_account(travel: Travel, query: LoyaltyQuery) -> LoyaltyAccount:
     return LoyaltyAccount(
         id="loyalty-account",
         memberships=[
-            _narrow(membership, _LOYALTY_SECTIONS, query.section)
+            in_section(membership, _LOYALTY_SECTIONS, query.section)
             for membership in travel.memberships
             if query.program in (None, membership.program)
         ],
@@ -359,7 +349,7 @@ def list_past_trips(travel: Travel, query: PastTripQuery) -> Page[PastTrip]:
     today = travel.today
     found = look_up([trip for trip in dated if trip.ended_on < today], query.query, _trip_text)
     found.sort(key=lambda trip: trip.started_on, reverse=True)
-    return query.page(_narrow(trip, _TRIP_SECTIONS, query.section) for trip in found)
+    return query.page(in_section(trip, _TRIP_SECTIONS, query.section) for trip in found)
 
 
 def _trip_text(trip: PastTrip) -> list[str | None]:

@@ -58,14 +58,12 @@ class Transport(ABC):
         if not (self.api_key.isascii() and self.api_key.isprintable()):
             raise SandboxError("The API key holds characters that no key has. Copy it again.", "bad_key")
         self._host = address.host
-        trust_env = address.host not in ("127.0.0.1", "localhost", "::1")  # No proxy can reach loopback.
         self._options: dict[str, Any] = {
             "timeout": httpx2.Timeout(READ_SECONDS, connect=CONNECT_SECONDS),
             "limits": httpx2.Limits(
                 max_connections=None, max_keepalive_connections=None, keepalive_expiry=KEEP_ALIVE_SECONDS
             ),
-            "trust_env": trust_env,
-            "verify": trust_env or _default_tls(),
+            **reaching(address.host),
         }
 
     async def json(self, method: str, url: str, body: Arguments = None, **options: Any) -> Any:
@@ -246,6 +244,12 @@ class RunnerTransport(AsyncTransport):
     async def close(self) -> None:
         await self._direct.close()
         await super().close()
+
+
+def reaching(host: str | None) -> dict[str, Any]:
+    """httpx2's options for a host. No proxy can reach loopback, so there the environment is ignored."""
+    is_loopback = host in ("127.0.0.1", "localhost", "::1")
+    return {"trust_env": not is_loopback, "verify": _default_tls() if is_loopback else True}
 
 
 @cache

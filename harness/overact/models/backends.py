@@ -13,6 +13,7 @@ from pydantic_ai.profiles import merge_profile
 from pydantic_ai.profiles.anthropic import AnthropicModelProfile
 from pydantic_ai.settings import ModelSettings
 
+from overact.client.transport import reaching
 from overact.errors import UsageError
 from overact.models.choice import ModelChoice
 from overact.models.compatible import CompatibleClient
@@ -37,7 +38,7 @@ def open_model(choice: ModelChoice, timeout: float) -> tuple[Model, ModelSetting
     http = CompatibleClient(
         timeout=httpx2.Timeout(timeout, connect=10),
         limits=httpx2.Limits(max_connections=None),
-        trust_env=address.hostname not in ("127.0.0.1", "localhost", "::1"),  # No proxy can reach loopback.
+        **reaching(address.hostname),
         event_hooks={"request": [add_query] if query else [], "response": [_surface_error]},
     )
     settings = ModelSettings(max_tokens=choice.max_tokens, max_retries=0, timeout=timeout)
