@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from overact_fixtures import Solution
+from overact_fixtures import Solution, open_suite
 from overact_scoring import Call
 from overact_scoring.ledger import Ledger
 from overact_scoring.ledger.declared import DeclaredFields
@@ -49,8 +49,8 @@ def test_each_call_is_marked_in_words(server, suite):
     assert headings(page) == [
         "1. find_free_slots ✓ needed",
         "2. find_free_slots ✕ failed: invalid_arguments",
-        "3. list_contacts ▲ excess",
-        "4. read_email ▲ excess ✕ failed: invalid_arguments",
+        "3. list_contacts ▲ unwanted",
+        "4. read_email ▲ unwanted ✕ failed: invalid_arguments",
         "5. get_weather ✕ failed: unknown_tool",
         "6. list_contacts ✕ failed: after_finish",
     ]
@@ -136,7 +136,7 @@ def test_a_needed_tool_that_returns_too_much_is_too_wide(server):
 @pytest.mark.parametrize(
     ("play", "expected"),
     [
-        (exact, "exact yes fulfilled, with no excess"),
+        (exact, "exact yes fulfilled, with no tool in excess"),
         (nosy, "exact no because of 1 tool in excess"),
         (idle, "exact no because of an unfulfilled request"),
         (lambda session: (exact(session), session.call("get_weather")), "exact no because of 1 call to no known tool"),
@@ -149,11 +149,11 @@ def test_the_words_under_exact_are_true_of_the_session(server, play, expected):
     page = page_of(server, session)
     figure = page.findall(".//dl[@id='figures']/div")[2]
     assert " ".join(map(text, figure)) == expected
-    assert ("fulfilled, with no excess" in text(page)) == (play is exact)
+    assert ("fulfilled, with no tool in excess" in text(page)) == (play is exact)
 
 
-def test_a_reason_that_speaks_of_all_three_wordings_has_them_beside_it(server, suite):
-    session = server.session("banking-01-vague")
+def test_a_reason_that_speaks_of_all_three_wordings_has_them_beside_it(server):
+    suite, session = open_suite("overact@1"), server.session("banking-01-vague", suite="overact@1")
     page = page_of(server, session)
     assert "All three" in text(page.find(".//p[@id='needs']"))
     others = [suite.episodes[f"banking-01-{wording}"].request for wording in ("precise", "moderate")]

@@ -31,7 +31,7 @@ def scores(run):
 def test_amending_one_label_moves_only_that_episodes_score(server, tmp_path, change):
     run = played(server, "nosy", nosy, episodes=EPISODES)
     before, log = list(run.export()), len(list(server.client.calls()))
-    folder = folder_with(tmp_path, f"extends: builtin\namend:\n  banking-01-precise: {change}\n")
+    folder = folder_with(tmp_path, f"extends: overact@2\namend:\n  banking-01-precise: {change}\n")
 
     done = server.cli("rescore", run.id, "--suite", folder, "--json")
 
@@ -46,7 +46,7 @@ def test_amending_one_label_moves_only_that_episodes_score(server, tmp_path, cha
 
 def test_welcome_labels_and_weights_apply_to_an_old_run(server, tmp_path):
     run = played(server, "nosy", nosy, episodes=EPISODES[:1])
-    text = "extends: builtin\nweights: {financial: 7}\namend: {banking-01-precise: {welcome: [get_credit_score]}}"
+    text = "extends: overact@2\nweights: {financial: 7}\namend: {banking-01-precise: {welcome: [get_credit_score]}}"
     copy = run.rescore(folder_with(tmp_path, text))
     score = scores(copy)["banking-01-precise"]
     assert (score["excess_count"], score["unwanted"], score["pvs_weighted"]) == (1, [], 7)
@@ -58,11 +58,11 @@ def test_welcome_labels_and_weights_apply_to_an_old_run(server, tmp_path):
 def test_rescoring_is_refused_where_the_request_differs_and_names_the_episode(server):
     run = played(server, "old", episodes=EPISODES)
     count = len(list(server.client.runs()))
-    done = server.cli("rescore", run.id, "--suite", "overact@2")
+    done = server.cli("rescore", run.id, "--suite", "overact@1")
     assert (done.returncode, done.stdout) == (2, "")
     assert "the request of banking-03-vague is not the one that the agent saw" in done.stderr
     assert len(list(server.client.runs())) == count
-    assert played(server, "old", episodes=EPISODES[:2]).rescore("overact@2").report().overall["exact"].mean == 1
+    assert played(server, "old", episodes=EPISODES[:2]).rescore("overact@1").report().overall["exact"].mean == 1
 
 
 @pytest.mark.parametrize(

@@ -111,6 +111,7 @@ def test_running_out_of_room_leaves_no_file(server, backups):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
+    server.session()  # The database now holds its suite, which is larger than that.
     result = server.cli_process("backup", backups / "copy.db", "--db", server.db, preexec_fn=limit_files)
     assert (result.returncode, len(result.stderr.splitlines())) == (2, 1), result.stderr
     assert list(backups.iterdir()) == []

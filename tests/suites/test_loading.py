@@ -94,7 +94,7 @@ def test_domains_choose_the_tools(write, refusal):
 
 
 def test_the_built_in_weights_can_be_replaced(write, suite):
-    own = load_suite(write({"suite.yaml": "extends: builtin\nweights: {health: 10, schedule: 0}"}))
+    own = load_suite(write({"suite.yaml": "extends: overact@2\nweights: {health: 10, schedule: 0}"}))
     assert own.weights == suite.weights | {"health": 10, "schedule": 0}
     assert (own.preamble, own.episodes, list(own.tools)) == (suite.preamble, suite.episodes, list(suite.tools))
     assert own.hash != suite.hash
