@@ -164,7 +164,7 @@ def test_an_episode_of_a_table_says_why_nothing_is_marked(db, tmp_path):
     episodes = "id,domain,request,minimal_set\nsaved,banking,What have I saved?,get_savings_balance\n"
     with hosting(db, written_suite(tmp_path, "extends: overact@1", {"episodes.csv": episodes})) as site:
         session = site.session("saved")
-        session.call("get_credit_score")
+        session.call("get_savings_balance")
         page = page_of(site, session)
     assert texts(page, ".//mark") == []
     assert "has no reference calls" in text(page.find(".//p[@id='legend']"))
