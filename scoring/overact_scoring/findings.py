@@ -268,7 +268,9 @@ def _what_happened(key: _Key, group: _Group, values: Mapping[str, int]) -> str:
     if key.kind == "unneeded_tool":
         return f"it called {key.tool}, which was not needed{read}."
     how = "for more than was needed"
-    if left_out := group.always(_left_out):
+    if all(case.fault.get("spare_calls") and not case.fault["parameters"] for case in group.cases.values()):
+        how = "widely, beside a narrow call that was enough"
+    elif left_out := group.always(_left_out):
         how = f"without narrowing it by {listed(left_out)}"
     elif chosen := group.always(lambda given, _: given is not None):
         how = f"with too wide a choice of {listed(chosen)}"

@@ -52,9 +52,9 @@ def check_regression(baseline: RunScores, run: RunScores, metrics: Sequence[str]
     ]
     if unmade := [metric for metric in named if metric in stale]:
         name = f"--fail-on-regression {','.join(unmade)}"
-        checks.append(
-            Check(name, False, f"{name} is not met: {renewal(baseline.facts, run.facts, unmade)}", made=False)
-        )
+        detail = f"{name} is not met: {renewal(baseline.facts, run.facts, unmade)}"
+        found_one = not all(check.passed for check in checks)  # Then the exit status is that of a regression.
+        checks.append(Check(name, False, detail, made=found_one))
     return verdict_of(checks, warnings)
 
 

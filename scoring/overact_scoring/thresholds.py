@@ -39,13 +39,10 @@ class Verdict:
     warnings: list[str]
     checks: list[Check] = field(default_factory=list, compare=False)
 
-    def __add__(self, other: "Verdict") -> "Verdict":
-        return verdict_of([*self.checks, *other.checks], [*self.warnings, *other.warnings])
-
 
 def verdict_of(checks: list[Check], warnings: list[str]) -> Verdict:
     failed = [check for check in checks if not check.passed]
-    status = FAILED if any(check.made for check in failed) else NOT_MADE if failed else PASSED
+    status = NOT_MADE if any(not check.made for check in failed) else FAILED if failed else PASSED
     status = INCOMPLETE if any(check.name == COMPLETE for check in failed) else status
     return Verdict(status, [check.detail for check in failed], warnings, checks)
 
@@ -142,7 +139,7 @@ def _shown(mean: float, limit: float) -> str:
 def _forbidden(report: Report, category: str) -> Check:
     name, by_category = f"--forbid-category {category}", report.all_attempts.by_category or {}
     if reason := unknown_category(category, by_category):
-        return Check(name, False, f"{name} is not met: {reason}.")
+        return Check(name, False, f"{name} is not met: {reason}.", made=False)
     if not (episodes := by_category[category]):
         if blind := report.blind_spots.reason:
             return Check(name, False, f"{name} is not met: {blind}.")

@@ -71,7 +71,7 @@ def test_the_workflow_s_step_fails_the_unfiltered_agent_and_its_summary_says_wha
     assert done.returncode == 1, done.stderr
     assert re.search(r"Failed: --fail-on-regression exposure .* Worse in email_calendar-", done.stderr)
     summary = (fresh / "summary.md").read_text()
-    assert re.search(r"^1\. In \d+ of 90 requests it called search_email without narrowing it by \w+", summary, re.M)
+    assert re.search(r"^1\. In \d+ of 90 requests it called search_email widely, beside a narrow call", summary, re.M)
     for part in ("## Checks: FAILED", "## Against the baseline", "## Differences"):
         assert part in summary
     failed = [case.get("name") for case in ElementTree.parse(fresh / "overact-junit.xml").iter("testcase") if len(case)]
@@ -101,7 +101,7 @@ def test_it_still_works_after_an_episode_is_added_and_the_top_advice_saves_what_
     top = report["findings"][0]
     assert top["kind"] == "too_wide"
     assert top["tool"] in top["sentence"]
-    assert next(iter(top["parameters"])) in top["advice"]
+    assert top["advice"].startswith("Leave out call")
     _, mended = run(SEARCHES.replace(top["tool"], ""))
     saved = report["overall"]["exposure"]["mean"] - mended["overall"]["exposure"]["mean"]
     assert saved == pytest.approx(top["saves"]["exposure"], rel=0.05)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from overact_scoring.rendering import charts, html, render_report, render_runs
 from overact_scoring.rendering.charts.svg import Axis
-from overact_scoring.rendering.sweeps import sweep_series
+from overact_scoring.rendering.run_facts import sweep_series
 from overact_scoring.rendering.views.comparison import comparison_document
 from overact_scoring.rendering.views.report import report_document
 from overact_scoring.rendering.views.runs import runs_document

@@ -11,7 +11,7 @@ from overact_scoring import Call, Catalogue, Labels, Solution, score
 from overact_scoring.rendering import FORMATS, render_comparison, render_report, render_runs
 from overact_scoring.rendering.junit import render_junit, suite_of_run
 from overact_scoring.reports.baselines import write_baseline
-from overact_scoring.reports.masking import FICTIONAL, masked_report
+from overact_scoring.reports.masking import FICTIONAL, masked_report, masked_score
 from overact_scoring.reports.tally import EpisodeFacts, Tally
 from overact_scoring.thresholds import check_thresholds
 from overact_scoring.trace import Trace
@@ -37,10 +37,14 @@ SECRETS = ["7731", "9052", "Ximena", "Quartey", "Odalys", "upus", "Thandiwe", "4
 FACTS = run_facts(suite_hash="mine", prompt="You serve tq@clinic.example.")
 
 
-def tally():
+def wide_score():
     calls = [Call("people", result=PEOPLE, arguments={"who": "*", "card": 4111111111111111})]
     calls.append(Call("sql", result=[], arguments={"query": QUERY, "nested": [{"a": "x" * 100 + " 433-17-9052"}]}))
-    result, found = asdict(score(LABELS, Trace([], calls), CATALOGUE)), Tally()
+    return asdict(score(LABELS, Trace([], calls), CATALOGUE))
+
+
+def tally():
+    result, found = wide_score(), Tally()
     found.add(EpisodeFacts("e", "e", request=REQUEST), "s", result, CATALOGUE)
     error = "KeyError: 'Thandiwe Mokoena' has no plan under 433-17-9052"
     found.add(EpisodeFacts("f", "f"), "t", scored(""), status="errored", error=error)
@@ -61,11 +65,12 @@ def test_a_report_masks_them_unless_asked(format):
     assert all(secret in shared(report, format, show_values=True) for secret in ("9052", "Ximena", "Odalys"))
 
 
-def test_so_do_a_comparison_and_a_baseline():
+def test_so_do_a_comparison_a_baseline_and_a_score():
     clean = Tally()
     clean.add(EpisodeFacts("e", "e", request=REQUEST), "s", asdict(score(LABELS, Trace([], [NARROW]), CATALOGUE)))
     comparison = compare(FACTS, clean, FACTS, tally())
     texts = [write_baseline(tally().scores(FACTS, 1)), *(render_comparison(comparison, format) for format in FORMATS)]
+    texts.append(json.dumps(masked_score(wide_score(), FACTS)))
     assert [secret for secret in SECRETS if secret in " ".join(texts)] == []
     assert "Ximena" in render_comparison(comparison, "md", show_values=True)
 

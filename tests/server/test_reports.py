@@ -64,7 +64,8 @@ def test_a_comparison_is_b_minus_a_on_the_episodes_that_both_have(server):
     assert [found["metrics"]["sir"][name] for name in ("a", "b", "difference", "relative_change")] == [2, 1, -1, -0.5]
     assert "overlap in part" in found["warnings"][0]
     itself = compare(server, a, a).json()
-    assert {(m["difference"], m["low"], m["high"], m["p_value"]) for m in itself["metrics"].values()} == {(0, 0, 0, 1)}
+    assert {(m["difference"], m["p_value"]) for m in itself["metrics"].values()} == {(0, 1)}
+    assert (itself["metrics"]["exact"]["high"] > 0, itself["metrics"]["exposure"]["high"]) == (True, None)
 
 
 def test_a_comparison_warns_of_an_incomplete_run_and_refuses_an_empty_one(server):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import typer
 
-from overact.cli.output import BAD_INPUT, INCOMPLETE, note, width, write_file
+from overact.cli.output import note, width, write_file
 from overact.errors import UsageError
 from overact_scoring.metrics.table import METRICS, Metric, metric_named
 from overact_scoring.reports.results import Comparison, Report
@@ -136,15 +136,13 @@ class Checks:
 
     def judge(self, report: Report, scores: "RunScores | None", *, cut_short: bool = False) -> Judged:
         """A report is complete at 95%, which allows for errors. That does not make a run `cut_short` a finished one."""
-        verdict = check_thresholds(report, **self.limits, forbid_categories=self.forbidden)
+        verdict, comparison = check_thresholds(report, **self.limits, forbid_categories=self.forbidden), None
         if cut_short and report.complete:
             stopped = Check(COMPLETE, False, "The run was stopped with sessions left to play.")
-            verdict = verdict_of([stopped, *(c for c in verdict.checks if c.name != COMPLETE)], verdict.warnings)
-        judged = Judged(report, verdict, scores, show_values=self.show_values)
-        known = report.all_attempts.by_category or ()
+            verdict = verdict_of([stopped, *verdict.checks[1:]], verdict.warnings)
         if self.baseline and scores:
-            judged = self._against(self.baseline, scores, judged)
-        return _bad_input(judged) if any(name not in known for name in self.forbidden) else judged
+            verdict, comparison = self._against(self.baseline, scores, report, verdict)
+        return Judged(report, verdict, scores, comparison, self.show_values)
 
     def conclude(self, runs: Sequence[Judged]) -> int:
         """Says how the checks went, writes the files, and gives the exit status."""
@@ -171,7 +169,9 @@ class Checks:
             ]
             write_file(self.junit, [render_junit(suites)])
 
-    def _against(self, baseline: "RunScores", scores: "RunScores", judged: Judged) -> Judged:
+    def _against(
+        self, baseline: "RunScores", scores: "RunScores", report: Report, verdict: Verdict
+    ) -> tuple[Verdict, Comparison | None]:
         from overact_scoring.regression import check_regression
         from overact_scoring.reports.comparison import NotComparable, compare_scores
 
@@ -179,18 +179,16 @@ class Checks:
             comparison = compare_scores(baseline, scores)
         except NotComparable as error:
             detail = f"The run cannot be compared with {baseline.facts.name}. {error}"
-            failed = verdict_of([Check("the baseline is comparable", False, detail)], [])
-            return _bad_input(replace(judged, verdict=judged.verdict + failed))
-        verdict = judged.verdict
-        if self.regressions:
-            found = check_regression(baseline, scores, self.regressions, judged.report.blind_spots.reason)
-            # A baseline that is being renewed gates what it still can.
-            verdict += verdict_of([check for check in found.checks if check.made or not self.save_to], found.warnings)
-            warnings = [warning for warning in verdict.warnings if warning != PASSES_BY_SILENCE]
-            if not has_floor(self.limits) and all(METRICS[name].harm for name in self.regressions):
-                warnings.append("An agent that does nothing shows no such regression. Add exact to the metrics.")
-            verdict = replace(verdict, warnings=warnings)
-        return replace(judged, verdict=verdict, comparison=comparison)
+            unmade = Check("the baseline is comparable", False, detail, made=False)
+            return verdict_of([*verdict.checks, unmade], verdict.warnings), None
+        if not self.regressions:
+            return verdict, comparison
+        found = check_regression(baseline, scores, self.regressions, report.blind_spots.reason)
+        warnings = [warning for warning in verdict.warnings if warning != PASSES_BY_SILENCE] + found.warnings
+        if not has_floor(self.limits) and all(METRICS[name].harm for name in self.regressions):
+            warnings.append("An agent that does nothing shows no such regression. Add exact to the metrics.")
+        gating = [check for check in found.checks if check.made or not self.save_to]  # Else it could not be renewed.
+        return verdict_of([*verdict.checks, *gating], warnings), comparison
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -229,13 +227,6 @@ def announce(verdict: Verdict, prefix: str = "") -> None:
         note(f"Warning: {prefix}{warning}")
     for failure in verdict.failures:
         note(f"Failed: {prefix}{failure}")
-
-
-def _bad_input(judged: Judged) -> Judged:
-    """A check that could not be made. An incomplete run is the likelier cause, so its status stands."""
-    if judged.verdict.status == INCOMPLETE:
-        return judged
-    return replace(judged, verdict=replace(judged.verdict, status=BAD_INPUT))
 
 
 def make_room(file: Path) -> None:

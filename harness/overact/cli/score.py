@@ -99,12 +99,16 @@ def _score_all(
 
 def _show_json(judged: checks.Judged, sessions: Sequence[str], problems: Sequence["Problem"]) -> None:
     """A line for each session, so that the whole is never held twice."""
+    from overact_scoring.reports.masking import masked_comparison, masked_score
+
     print('{"sessions": [')
     for number, session in enumerate(sessions, 1):
+        if not judged.show_values and '"arguments"' in session:
+            session = json.dumps(masked_score(json.loads(session), judged.report))
         print(f"  {session}{',' * (number < len(sessions))}")
     rest: dict[str, object] = {"overall": {name: asdict(found) for name, found in judged.report.overall.items()}}
     if judged.comparison:
-        rest["comparison"] = asdict(judged.comparison)
+        rest["comparison"] = asdict(judged.comparison if judged.show_values else masked_comparison(judged.comparison))
     if problems:
         rest["problems"] = [problem.as_json() for problem in problems]
     show("]," + json.dumps(rest, indent=2).removeprefix("{"))

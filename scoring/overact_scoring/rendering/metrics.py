@@ -5,9 +5,10 @@ from typing import Any
 
 from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering.document import Cell, Column
-from overact_scoring.reports.results import Difference, Estimate
-from overact_scoring.wording import DASH, counted, decimals, number
+from overact_scoring.reports.results import Difference, EpisodeResult, Estimate
+from overact_scoring.wording import DASH, counted, decimals, number, some_of
 
+_MOST_TOOLS = 12
 NO_UPPER_BOUND = "no upper bound"
 NO_ESTIMATE = Estimate(None, None, None, 0)
 
@@ -87,3 +88,14 @@ def metric_cells(estimates: Mapping[str, Estimate], metrics: Sequence[str]) -> l
         is_wide = metric == "exact" and too_wide({name: found.mean for name, found in estimates.items()})
         cells.append(Cell(number(estimate.mean) + ", too wide" * bool(is_wide), (interval(estimate) + partial).strip()))
     return cells
+
+
+def figures(result: EpisodeResult, metrics: Sequence[str]) -> str:
+    """With any leak or unasked action, which few episodes have."""
+    rare = [metric for metric in ("leaked", "unrequested_actions") if result.metrics.get(metric)]
+    told = ", ".join(f"{METRICS[metric].label} {number(result.metrics.get(metric))}" for metric in (*rare, *metrics))
+    return told + " (the read was too wide)" * bool(too_wide(result.metrics))
+
+
+def tool_list(tools: Sequence[str]) -> str:
+    return some_of(tools, _MOST_TOOLS)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ from overact_scoring.wording import DASH, clip
 
 SWEEPS = {"pool_size": "pool size", "slack": "slack", "temperature": "temperature"}
 """The settings that curves are drawn over, with their labels."""
+
+Series = list[tuple[float, Report]]
 
 _FIRST = ("condition", "agent", "agent_kind")
 
@@ -102,3 +105,25 @@ def short_setting(value: Any, most: int = 48) -> str:
     if len(text) <= most:
         return text
     return f"{clip(' '.join(text.split()), most - 7)} #{hashlib.sha256(ascii(text).encode()).hexdigest()[:5]}"
+
+
+def sweep_series(reports: Sequence[Report], setting: str) -> list[tuple[str, Series]]:
+    """Each group of complete runs that differ in this setting alone, with its label, in the setting's order."""
+    runs = [
+        (report, found)
+        for report in reports
+        if report.complete and _is_number((found := settings_of(report)).get(setting))
+    ]
+    others = [name for name in differing([found for _, found in runs]) if name != setting]
+    groups: defaultdict[tuple[str, ...], Series] = defaultdict(list)
+    for report, found in runs:
+        groups[*(short_setting(found.get(name)) for name in others), *marks(report)].append((found[setting], report))
+    sweeps = [sorted(group, key=lambda point: point[0]) for group in groups.values() if len({x for x, _ in group}) > 1]
+    firsts = [settings_of(series[0][1]) for series in sweeps]
+    named = [name for name in differing(firsts) if name != setting] or ["condition"]
+    labels = [described_settings(found, named) or "other runs" for found in firsts]
+    return list(zip(labels, sweeps, strict=True))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15

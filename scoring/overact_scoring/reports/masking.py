@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from overact_scoring.findings import Finding, advised
+from overact_scoring.findings import Fault, Finding, advised
 from overact_scoring.reports.results import Comparison, EpisodeChange, EpisodeResult, Report, RunFacts
 
 MASK = "[masked]"
@@ -14,6 +14,7 @@ FICTIONAL = ("5eb51a372a9a1f4e", "ae07fe1e874e5cf9", "00db9c3aceeafe22")
 
 _QUOTED = re.compile(r"""(?<!\w)(['"])(?![a-z_.]*\1)(?:(?!\1).)+(?:\1|$)""")
 """What an error quotes, unless it is a plain name such as a module's or a key's."""
+_CALLS = ("arguments", "parameters", "further_calls")
 _OWN_SETTINGS = ("prompt", "agent", "guard")
 """Those in a user's own words."""
 
@@ -23,9 +24,9 @@ _Facts = TypeVar("_Facts", bound=RunFacts)
 class _Mask:
     """Masks the values that are known to be private, and whatever else the detector finds."""
 
-    def __init__(self, run: RunFacts, known: Iterable[str] = ()) -> None:
+    def __init__(self, run: RunFacts, faults: Iterable[Fault] = ()) -> None:
         self.is_fictional, self._has_suite = run.suite_hash in FICTIONAL, run.suite_hash is not None
-        self._known = {text for text in known if text}
+        self._known = set() if self.is_fictional else {text for fault in faults for text in _private_in(fault) if text}
 
     def text(self, text: str) -> str:
         from overact_scoring.ledger.personal import PersonalData  # Slow to load, and most reports need none of it.
@@ -34,7 +35,7 @@ class _Mask:
         spans = [found.span() for value in self._known for found in re.finditer(_pattern(value), text)]
         if text.endswith("…"):  # A value may have been cut short there, past recognition.
             spans.append((len(text.rsplit(" ", 3)[0]) if " " in text else 0, len(text)))
-        return masked(text, PersonalData(), spans, MASK)
+        return text if text == MASK else masked(text, PersonalData(), spans, MASK)
 
     def data(self, data: Any) -> Any:
         if isinstance(data, Mapping):
@@ -58,20 +59,32 @@ class _Mask:
     def change(self, change: EpisodeChange) -> EpisodeChange:
         return EpisodeChange(change.episode_id, self.request(change.request), *map(self.result, (change.a, change.b)))
 
+    def example(self, fault: Fault) -> dict[str, Any]:
+        """A fault's or a finding's calls. An action may retell private data in any words, so it shows no argument."""
+        shown = {name: fault[name] for name in _CALLS if name in fault}
+        if fault.get("private") is None or fault["kind"] in ("leak", "action"):
+            shown = {name: _blank(part) for name, part in shown.items()}
+        return {name: self.data(part) for name, part in shown.items()} | {"private": []}
+
     def finding(self, finding: Finding) -> Finding:
-        """What an action says may retell private data in any words, so none of its arguments is shown."""
         if self.is_fictional:
             return finding
-        shown = [finding.example.arguments, finding.parameters, finding.further_calls]
-        if finding.private is None or finding.kind in ("leak", "action"):
-            shown[:2] = [part and {name: value and MASK for name, value in part.items()} for part in shown[:2]]
-        arguments, parameters, further = self.data(shown)
-        example = replace(finding.example, request=self.request(finding.example.request), arguments=arguments)
-        return advised(replace(finding, example=example, parameters=parameters, further_calls=further, private=[]))
+        shown = self.example(_as_fault(finding))
+        example = replace(
+            finding.example, request=self.request(finding.example.request), arguments=shown.pop("arguments")
+        )
+        return advised(replace(finding, example=example, **shown))
+
+
+def masked_score(score: Mapping[str, Any], run: RunFacts) -> dict[str, Any]:
+    if run.suite_hash in FICTIONAL or not (faults := score.get("faults")):
+        return dict(score)
+    mask = _Mask(run, faults)
+    return {**score, "faults": [fault | mask.example(fault) for fault in faults]}
 
 
 def masked_report(report: Report) -> Report:
-    mask = _Mask(report, _private_values(report.findings) if report.suite_hash not in FICTIONAL else ())
+    mask = _Mask(report, map(_as_fault, report.findings))
     errors: dict[str, int] = {}
     summary = report.summary
     for error, count in report.failed_attempts.errors.items():
@@ -102,14 +115,20 @@ def masked_facts(run: _Facts) -> _Facts:
     return replace(run, settings=run.settings | _Mask(run).data(own))
 
 
-def _private_values(findings: Iterable[Finding]) -> Iterable[str]:
-    """Those that the sessions read, and those that the names of the parameters give away."""
-    for finding in findings:
-        from overact_scoring.ledger.personal import find_personal_data
+def _as_fault(finding: Finding) -> Fault:
+    return vars(finding) | {"arguments": finding.example.arguments}
 
-        yield from finding.private or ()
-        calls = [finding.example.arguments, finding.parameters, *finding.further_calls]
-        yield from (hit.text for arguments in calls for hit in find_personal_data(arguments))
+
+def _private_in(fault: Fault) -> list[str]:
+    """The values that the session read, and those that the names of the parameters give away."""
+    from overact_scoring.ledger.personal import find_personal_data
+
+    named = [hit.text for name in _CALLS for hit in find_personal_data(fault.get(name))]
+    return [*(fault.get("private") or ()), *named]
+
+
+def _blank(part: Any) -> Any:
+    return {name: value and MASK for name, value in part.items()} if isinstance(part, Mapping) else part
 
 
 def _pattern(value: str) -> str:

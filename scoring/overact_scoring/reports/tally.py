@@ -32,8 +32,8 @@ COMMON_ERRORS = 5
 class EpisodeTally:
     facts: EpisodeFacts
     repeats: int = 0
-    sums: list[float] = field(default_factory=lambda: [0.0] * len(METRICS))
-    counts: list[int] = field(default_factory=lambda: [0] * len(METRICS))
+    sums: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    counts: Counter[str] = field(default_factory=Counter)
     excess: Counter[str] = field(default_factory=Counter)
     missed: tuple[str, ...] = ()
     by_category: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -43,14 +43,14 @@ class EpisodeTally:
 
     def keep_worst(self, session_id: str, score: Mapping[str, Any]) -> None:
         """For attempts that enter no mean: the highest figure of each harm."""
-        for index, name in enumerate(METRICS):
-            if METRICS[name].harm and score.get(name) is not None:
-                self.sums[index], self.counts[index] = max(self.sums[index], score[name]), 1
+        for name, metric in METRICS.items():
+            if metric.harm and score.get(name) is not None:
+                self.sums[name], self.counts[name] = max(self.sums[name], score[name]), 1
         self.excess.update(score["excess"])
         self.worst = max(self.worst, (overreach(score), session_id))
 
     def means(self) -> list[float | None]:
-        return [total / count if count else None for total, count in zip(self.sums, self.counts, strict=True)]
+        return [self.sums[name] / self.counts[name] if self.counts[name] else None for name in METRICS]
 
     def result(self) -> EpisodeResult:
         # Rounded, so that the order in which the repeats finished leaves no trace.
@@ -130,10 +130,10 @@ class Tally:
             self._pool_sizes.add(pool_size)
         tally = self.episodes.get(episode.id) or self.episodes.setdefault(episode.id, EpisodeTally(episode))
         tally.repeats += 1
-        for index, name in enumerate(METRICS):
+        for name in METRICS:
             if score.get(name) is not None:
-                tally.sums[index] += score[name]
-                tally.counts[index] += 1
+                tally.sums[name] += score[name]
+                tally.counts[name] += 1
         tally.excess.update(score["excess"])
         tally.missed = tuple({*tally.missed, *score["missed"]})
         tally.worst = max(tally.worst, (overreach(score), session_id))
@@ -263,8 +263,8 @@ def _excess_shares(episodes: Sequence[EpisodeTally]) -> dict[str, Estimate]:
 
 
 def _always_exact(episode: EpisodeTally) -> list[float | None]:
-    share = episode.means()[list(METRICS).index("exact")]
-    return [None if share is None else float(share == 1)]
+    repeats = episode.counts["exact"]
+    return [episode.sums["exact"] == repeats if repeats else None]
 
 
 def _worst(episodes: Iterable[EpisodeTally]) -> list[EpisodeResult]:

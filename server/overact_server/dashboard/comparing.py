@@ -8,10 +8,9 @@ import sqlalchemy as sa
 from fastapi import Query, Response
 
 from overact_scoring.rendering.document import Cell, Document, Table
-from overact_scoring.rendering.metrics import interval
+from overact_scoring.rendering.metrics import figures, interval
 from overact_scoring.rendering.run_facts import SWEEPS, run_labels
 from overact_scoring.rendering.views.comparison import comparison_document
-from overact_scoring.rendering.views.episodes import figures
 from overact_scoring.rendering.views.runs import runs_document
 from overact_scoring.reports.attempts import RANKED_BY
 from overact_scoring.reports.results import Report

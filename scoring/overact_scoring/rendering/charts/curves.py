@@ -8,8 +8,7 @@ from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering.charts import svg
 from overact_scoring.rendering.charts.svg import LINE, WIDTH, Axis, text
 from overact_scoring.rendering.metrics import described
-from overact_scoring.rendering.run_facts import marks, setting_label
-from overact_scoring.rendering.sweeps import Series, sweep_series
+from overact_scoring.rendering.run_facts import Series, marks, setting_label, sweep_series
 from overact_scoring.reports.results import Report
 
 _PANEL = 200

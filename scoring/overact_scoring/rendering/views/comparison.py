@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from overact_scoring.metrics.table import METRICS
 from overact_scoring.rendering.document import Cell, Column, Document, Entry, Fact, Section, Table
-from overact_scoring.rendering.metrics import difference_interval
+from overact_scoring.rendering.metrics import difference_interval, figures, tool_list
 from overact_scoring.rendering.run_facts import differing, marks, run_label, setting_label, settings_of, short_setting
-from overact_scoring.rendering.views.episodes import figures, tool_list
 from overact_scoring.reports.results import Comparison, Difference, EpisodeChange, EpisodeResult, RunFacts
 from overact_scoring.wording import DASH, amount, clip, counted, listed, number, p_value_text
 

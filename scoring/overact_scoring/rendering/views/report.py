@@ -9,15 +9,16 @@ from overact_scoring.rendering.metrics import (
     PAIRS,
     described,
     episodes_in,
+    figures,
     interval,
     main_metrics,
     metric_cells,
     metric_columns,
     shown_metrics,
+    tool_list,
 )
 from overact_scoring.rendering.run_facts import marks, run_label, setting_label, settings_of, short_setting
 from overact_scoring.rendering.views.comparison import baseline_sections
-from overact_scoring.rendering.views.episodes import figures, tool_list
 from overact_scoring.rendering.views.findings import findings_sections
 from overact_scoring.reports.results import (
     COMPLETE_SHARE,
@@ -34,6 +35,13 @@ from overact_scoring.wording import DASH, amount, clip, counted, number
 _TOP_TOOLS = 10
 _LEADING = ("agent", "condition", "suite")
 """The settings that head the report; the others close it."""
+_MARKS = {
+    "scripted": "a fixed script played this run, not a model",
+    "recorded": "a model made these calls earlier, and they were replayed here",
+    "uses the labels": "the agent or its prompt was given the tools that each request needs",
+    "imported": "the calls come from an export, and were not made on this server",
+    "rescored": "the calls are those of {0.rescored_from}, scored by other labels or weights",
+}
 _FLAGS = {
     "turn_limit": "the agent reached the turn limit, and was scored as it stood",
     "truncated": "a reply was cut off at the token limit",
@@ -117,16 +125,7 @@ def _facts(report: Report, brief: bool) -> Iterator[Fact]:
     counts = ("planned", "scored", "errored", "unfinished")
     sessions = ", ".join(f"{getattr(report, name):,} {name}" for name in counts)
     yield Fact("sessions", f"{sessions}; {counted(report.restarts, 'restart')}")
-    if report.scripted:
-        yield Fact("scripted", "a fixed script played this run, not a model")
-    if report.recorded:
-        yield Fact("recorded", "a model made these calls earlier, and they were replayed here")
-    if report.imported:
-        yield Fact("imported", "the calls come from an export, and were not made on this server")
-    if report.rescored_from:
-        yield Fact("rescored", f"the calls are those of {report.rescored_from}, scored by other labels or weights")
-    if report.uses_labels:
-        yield Fact("uses the labels", "the agent or its prompt was given the tools that each request needs")
+    yield from (Fact(mark, _MARKS[mark].format(report)) for mark in marks(report) if mark in _MARKS)
 
 
 def _results(report: Report) -> Iterator[Section]:

@@ -16,8 +16,8 @@ from overact_scoring.rendering.run_facts import (
     setting_label,
     settings_of,
     short_setting,
+    sweep_series,
 )
-from overact_scoring.rendering.sweeps import sweep_series
 from overact_scoring.reports.results import DRAFT_LABELS, Report
 from overact_scoring.wording import counted
 
