@@ -292,6 +292,13 @@ def test_the_system_prompt_and_the_request_are_kept_wherever_they_stand(data):
     assert transcript.messages == [("system", "Help.", 0), ("user", "Well?", 0), ("agent", "No.", 0)]
 
 
+def test_the_request_is_the_whole_runs_where_a_models_span_lacks_it():
+    model = {"id": 2, "run_type": "llm", "name": "m", "inputs": {"prompts": ["..."]}, "outputs": {"output": "No."}}
+    root = {"id": 1, "run_type": "chain", "name": "x", "inputs": {"messages": [["user", "Well?"]]}}
+    [transcript] = read(root | {"child_runs": [model]})
+    assert transcript.messages == [("user", "Well?", 0), ("agent", "No.", 0)]
+
+
 def test_a_langsmith_run_with_no_models_span_keeps_its_request_and_answer():
     tool = {"id": 2, "run_type": "tool", "name": "a", "inputs": {"input": "{'id': 7}"}, "outputs": {"output": "Ann"}}
     root = {"id": 1, "run_type": "chain", "name": "x", "inputs": {"messages": [USER]}, "outputs": {"output": "No."}}

@@ -44,7 +44,7 @@ def scan(
 
     Exits with 2 if anything could not be read, 1 if a check fails, and 3 if the logs lack what a check needs.
     """
-    output_format = checks.chosen_format(output_format, as_json)
+    form = checks.chosen_format(output_format, as_json)
     if not files and not run and (sys.stdin is None or sys.stdin.isatty()):
         raise UsageError("Name the files or folders to scan, give --run, or pipe logs in.")
     from overact.offline.scanner import Scanner, check_scan
@@ -70,10 +70,10 @@ def scan(
     reading.complain(*problems)
     reading.warn_of_others(scanner.file)
     verdict = check_scan(found, len(problems), not_read, not_sent)
-    if found.conversations or not problems or output_format != "table":
-        pieces = render_scan(found, output_format, problems, verdict, width=width(), full=full or show_values)
+    if found.conversations or not problems or form != "table":
+        pieces = render_scan(found, form, problems, verdict, width=width(), full=full or show_values)
         sys.stdout.writelines(f"{piece}\n" for piece in pieces)
-    if output_format == "table" and verdict.checks[1:] and not verdict.status:
+    if form == "table" and verdict.checks[1:] and not verdict.status:
         print("\nEvery check passed.")
     sys.stdout.flush()
     checks.announce(verdict)

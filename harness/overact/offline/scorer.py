@@ -168,7 +168,9 @@ class Scorer:
         if self._runs and self._labeller.is_given:
             yield "An export carries its own labels, so --labels and --suite do not apply to it."
         if self._rescored:
-            yield f"The score of {counted(self._rescored, 'session')} differs from the one that the export records."
+            is_older = any(run.scorer_version != SCORER_VERSION for run in self._runs)
+            whose = "an earlier scorer gave" if is_older else "the export records"
+            yield f"The score of {counted(self._rescored, 'session')} differs from the one that {whose}."
         if unused := self._unused():
             listed = ", ".join(unused[:5]) + (", ..." if unused[5:] else "")
             yield f"There is no transcript for {counted(len(unused), 'label')}: {listed}"

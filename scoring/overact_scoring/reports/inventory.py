@@ -134,7 +134,8 @@ class Inventory:
                 self._read.append((value, source))
                 if value.category == "contact" and "@" not in value.text:
                     self._sites.update(host.removeprefix("www.") for host in _HOST.findall(value.text.lower()[:200]))
-        self._largest |= Counter((value.category, source) for value, source in returned)
+        for kind, count in Counter((value.category, source) for value, source in returned).items():
+            self._largest[kind] = max(self._largest[kind], count)
         new.calls += 1
         if call.outcome == "ok" and call.result is UNKNOWN:
             new.unseen[tool] += 1
@@ -154,7 +155,8 @@ class Inventory:
         flows, self._flows_taken = self.ledger.flows[self._flows_taken :], len(self.ledger.flows)
         ordinary = {value for value, _ in read if not telling_phrases(value.text, value.category)}
         self._typed |= self.ledger.typed({value for value, _ in read} - ordinary) | self._typed_among(ordinary)
-        uncertain = {flow.value for flow in flows} | _among(ordinary, written or ())
+        matcher = _matcher_of(ordinary)
+        uncertain = {flow.value for flow in flows} | {one.value for text in written or () for one in matcher.find(text)}
         counts: defaultdict[Key, Counts] = defaultdict(Counts)
         for value, source in read:
             if value not in self._typed:
@@ -216,11 +218,12 @@ class Inventory:
     def _count_addresses(self, flows: Sequence[Flow], counts: dict[Key, Counts]) -> None:
         """To write to somebody is to pass on their address, and their name where it is part of that."""
         sent: defaultdict[tuple[Key, Value], list[bool]] = defaultdict(list)
+        people = {flow.recipient for flow in flows} - self._hosts
+        theirs = {(to, match.value) for to in people if to for match in self.ledger.find(to)}
         for flow in flows:
             if flow.recipient is not None and flow.value not in self._typed:
-                is_theirs = any(match.value is flow.value for match in self.ledger.find(flow.recipient))
                 for key in self._sending_keys(flow):
-                    sent[key, flow.value].append(is_theirs and flow.recipient not in self._hosts)
+                    sent[key, flow.value].append((flow.recipient, flow.value) in theirs)
         for (key, value), to_itself in sent.items():
             for found in self._first_time("as_address", [key], value, counts) if all(to_itself) else ():
                 found.as_address += 1
@@ -247,15 +250,13 @@ class Inventory:
 
     def _typed_among(self, values: Collection[Value]) -> set[Value]:
         """For those that the matcher does not look for, such as a town's name."""
-        by_call: defaultdict[int, list[Value]] = defaultdict(list)
-        for value in values:
-            if len(value.text) >= _SHORTEST_TYPED:
-                by_call[self._heard_before[value.read_by - 1]].append(value)
-        said = self.ledger.messages
+        matcher = _matcher_of(value for value in values if len(value.text) >= _SHORTEST_TYPED)
         return {
-            value
-            for heard, some in by_call.items()
-            for value in _among(some, (message.text for message in said[:heard] if message.role == "user"))
+            match.value
+            for at, message in enumerate(self.ledger.messages if matcher else ())
+            if message.role == "user"
+            for match in matcher.find(message.text)
+            if at < self._heard_before[match.value.read_by - 1]
         }
 
 
@@ -297,8 +298,8 @@ def _joined(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     return joined
 
 
-def _among(values: Iterable[Value], texts: Iterable[str]) -> set[Value]:
+def _matcher_of(values: Iterable[Value]) -> Matcher[Value]:
     matcher = Matcher[Value]()
     for value in values:
         matcher.add(phrases_of(value.text), value, value)
-    return {match.value for text in texts for match in matcher.find(text)} if matcher else set()
+    return matcher

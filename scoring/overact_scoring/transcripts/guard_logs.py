@@ -56,4 +56,5 @@ def read_guard_log(line: dict[str, Any], place: Place) -> Guarded:
         fields = dict(row)
         key = Key(*map(fields.pop, Key._fields))
         counts[key] = Counts(**fields)
-    return Guarded(place, Summary(**dict(found) | {"counts": counts}))
+    summary: dict[str, Any] = dict(found) | {"counts": counts}
+    return Guarded(place, Summary(**summary))

@@ -95,7 +95,9 @@ def _numbered(attributes: Record, pattern: re.Pattern[str]) -> list[Record]:
 
 def _messages(value: Any) -> Iterator[Record]:
     for item in as_list(value):
-        if isinstance(item, list):
+        if isinstance(item, list) and len(item) == 2 and item[0] in ("system", "user", "human"):
+            yield {"role": item[0], "content": item[1]}  # LangChain's shorthand.
+        elif isinstance(item, list):
             yield from _messages(item)
         elif isinstance(item, dict):
             is_leaf = item.keys() & {"role", "name", "toolName", "call_id"}

@@ -115,6 +115,7 @@ class _Reader:
         self._traces: set[str] = set()
         self._with_models = {span.trace for span in by_id.values() if _kind(span) == "model"}
         self._closing = ""
+        self._requests: dict[str, str] = {}
 
     def read(self, span: Span) -> None:
         episode_id = identifier(first_of(span.attributes, *EPISODE_KEYS))
@@ -123,10 +124,13 @@ class _Reader:
             self._read_tool(span)
         elif kind == "model":
             self._read_model(span, exchange_of(span.attributes))
-        elif span.trace not in self._with_models and not span.parent:
-            self._close()
-            request, self._closing = ends_of(span.attributes)
-            self._transcript.hear(request)
+        elif not span.parent:
+            request, answer = ends_of(span.attributes)
+            self._requests[span.trace] = request
+            if span.trace not in self._with_models:
+                self._close()
+                self._transcript.hear(request)
+                self._closing = answer
 
     def _close(self) -> None:
         """Where no model's span was kept, that of the whole run has the answer."""
@@ -205,6 +209,8 @@ class _Reader:
     def _read_history(self, span: Span, exchange: Exchange) -> None:
         """A history may be whole, trimmed or not recorded. Then a trace that follows another is a turn."""
         transcript, heard = self._transcript, exchange.heard
+        if not heard and span.trace not in self._traces and self._requests.get(span.trace):
+            heard = [self._requests[span.trace]]
         if not self._traces:
             transcript.instruct(exchange.system)
         fresh = heard[transcript.turn + bool(transcript.request) :]
