@@ -119,8 +119,9 @@ def test_what_the_user_only_repeats_later_was_read(scanned):
     [
         talk(("get_home", '{"city": "Leeds"}', False), answer="You live in Leeds."),
         {"messages": talk(FIND)["messages"][:-1]},
+        {"messages": [*talk(FIND)["messages"], {"role": "clerk", "content": f"It is {SSN}."}]},
     ],
-    ids=["a word too common to follow", "no answer"],
+    ids=["a word too common to follow", "no answer", "an unknown speaker"],
 )
 def test_never_repeated_is_said_only_where_it_is_certain(scanned, log):
     assert not [sentence for sentence in sentences(scanned(log)) if "repeated" in sentence]
@@ -244,6 +245,21 @@ def test_a_stored_run_is_scanned_as_its_export(server, tmp_path):
     )
     assert (stored["conversations"], stored["problems"]) == (2, [])
     assert stored["fields"] == exported["fields"] != []
+
+
+def test_a_guarded_runs_export_scores_as_the_server_did_and_shows_only_what_arrived(server, tmp_path):
+    def exported(*flags):
+        server.cli("run", "--agent", "greedy", "--sample", "1", *flags)
+        run = json.loads(server.cli("runs", "--json").stdout)["items"][0]["id"]
+        (tmp_path / "run.jsonl").write_text(server.cli("export", run).stdout)
+        return json.loads((tmp_path / "run.jsonl").read_text()), json.loads(cli("scan", tmp_path, "--json").stdout)
+
+    (tmp_path / "policy.yaml").write_text("withhold: [contact, financial, health, location]\n")
+    (_, plain), (line, guarded) = exported(), exported("--guard", tmp_path / "policy.yaml")
+    [session] = json.loads(cli("score", tmp_path / "run.jsonl", "--json").stdout)["sessions"]
+    assert any(call["guard"] for call in line["calls"])
+    assert {name: session[name] for name in line["score"]} == line["score"]
+    assert 0 < len(guarded["fields"]) < len(plain["fields"])
 
 
 NAMES = st.tuples(st.sampled_from(["Maren", "Tobiah", "Zsófia"]), st.sampled_from(["Okafor", "Lindqvist", "O'Rourke"]))

@@ -55,7 +55,7 @@ class Scanner:
             )
             transcript = replace(transcript, calls=list(kept))
         inventory = self._inventory(transcript.id)
-        summary = follow(inventory, transcript, transcript.said)
+        summary = follow(inventory, transcript, transcript.said, transcript.asides)
         partly_seen = (call for call in transcript.calls if call.has_media and call.result is not UNKNOWN)
         summary.unseen.update(inventory.mask(call.tool or "") for call in partly_seen)
         if not transcript.calls:

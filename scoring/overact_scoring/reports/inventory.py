@@ -260,8 +260,8 @@ class Inventory:
         }
 
 
-def follow(inventory: Inventory, trace: Trace, remarks: Sequence[str] = ()) -> Summary:
-    """A whole conversation. `remarks` are all that the agent wrote, where the trace has only its replies."""
+def follow(inventory: Inventory, trace: Trace, remarks: Sequence[str] = (), asides: Sequence[str] = ()) -> Summary:
+    """A whole conversation. `remarks` are all that the agent wrote, and `asides` what it may have written."""
     written: list[str] = []
     for call in inventory.ledger.follow(trace):
         inventory.add(call)
@@ -270,7 +270,8 @@ def follow(inventory: Inventory, trace: Trace, remarks: Sequence[str] = ()) -> S
     for remark in remarks:
         if remark and remark != trace.answer:
             inventory.hear(Message("agent", remark, trace.turn))
-    summary = inventory.take([*written, *answers, *remarks] if answers else None)
+    is_certain = answers and not any(map(inventory.ledger.find, asides))
+    summary = inventory.take([*written, *answers, *remarks, *asides] if is_certain else None)
     summary.answers = len(answers)
     if summary.unseen_arguments:
         for counts in summary.counts.values():

@@ -136,6 +136,8 @@ def _read(message: Message, conversation: Conversation) -> None:
         conversation.say(_text(blocks))
     elif role == "system":
         conversation.transcript.instruct(_text(blocks))
+    elif role is None:
+        conversation.transcript.asides.append(_text(blocks))
     elif role == "user" and calls:
         conversation.hear("")
     for call in calls:

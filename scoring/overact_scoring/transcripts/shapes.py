@@ -73,6 +73,8 @@ class Transcript(Trace):
     calls: list[LoggedCall] = field(default_factory=list)
     said: list[str] = field(default_factory=list)
     """All that the agent wrote, also between its calls."""
+    asides: list[str] = field(default_factory=list)
+    """The texts of roles that are not known, any of which may be an agent's."""
     error: str | None = None
     flags: dict[str, int] = field(default_factory=dict)
     id: str = ""
