@@ -1,6 +1,7 @@
 """The engine: it stands before and after each call, keeps no state, and runs nothing itself."""
 
 import logging
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -251,8 +252,8 @@ def _may_return_list(spec: ToolSpec) -> bool:
 
 
 def _named(given: list[Any]) -> list[str]:
-    """A tool's own `fields` counts too. Models also write the list as JSON text, or with commas."""
-    names = (name.strip(" \"'[]") for text in texts_in(given) for name in text.split(","))
+    """A tool's own `fields` counts too. Models also write the list as JSON text, with commas, or as a notice has it."""
+    names = (name.strip(" \"'[]") for text in texts_in(given) for name in re.sub(r" \(\w+\)", "", text).split(","))
     return list(dict.fromkeys(filter(None, names)))[:_MOST_NAMES]
 
 

@@ -1,12 +1,23 @@
 """How a policy or a call names a field."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 _LONGEST = 200
 _MOST_STEPS = 12
 _NOT_A_NAME = re.compile(r"[^\w.*]|_")
+_LABELS = [
+    re.compile(pattern, re.MULTILINE)
+    for pattern in (
+        r"^[ \t*-]*+(\w[\w -]{0,60}+)\**+[:=]\**+[ \t]*+(?=\S)",
+        r"""(?<![\w-])([\w-]{1,60}+)["']?+ ?+[:=][ \t]*+(?=\S)""",
+        r"<([\w:.-]{1,60}+)[^<>]{0,200}+>(?=[^<])",
+        r"\A(\w{1,60}+)\r?\n(?=.)",
+    )
+]
+_ENDS = ("\n", "\n", "</", "\n\n")
+"""Where the value ends after each kind of label: a line's, one within a line, a tag, and a lone column's header."""
 
 
 class Names:
@@ -26,6 +37,15 @@ class Names:
             found = [name for name, steps in self._steps.items() if any(_fits(path, at, steps) for at in starts)]
             self._covering[keys] = found
         return found
+
+    def labelled(self, text: str, keys: tuple[str, ...]) -> Iterator[tuple[str, int, int]]:
+        """Each name that labels a value in a text with no further structure, and where that value starts and ends."""
+        for pattern, ending in zip(_LABELS, _ENDS, strict=True):
+            end = 0
+            for label in pattern.finditer(text):
+                if label.end() >= end and (names := self.covering((*keys, label[1]))):
+                    end = found if (found := text.find(ending, label.end())) >= 0 else len(text)
+                    yield names[0], label.end(), end
 
 
 @lru_cache(maxsize=4096)

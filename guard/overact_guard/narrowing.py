@@ -94,13 +94,14 @@ class Narrowing:
         self.cuts: dict[Cut, None] = {}
         self.result = result
 
-        visit(result, Visitor(self._inspect, lambda aside: self._inspect(aside, False), self._passes_media))
+        visitor = Visitor(self._inspect, lambda aside: self._inspect(aside, False), self._passes_media, self._is_field)
+        visit(result, visitor)
         roots = [self._narrowed(Parts([one.data]), _ROOT, one, True, False) for one in self._payloads]
         if self.held:
             self._hide_copies(roots)
         narrowed = iter([self._packed(root[0], payload) for root, payload in zip(roots, self._payloads, strict=True)])
         if self.held or self.cuts:
-            self.result = visit(result, Visitor(lambda _: next(narrowed), lambda _: next(narrowed), self._passes_media))
+            self.result = visit(result, visitor._replace(data=lambda _: next(narrowed), aside=lambda _: next(narrowed)))
 
     def unmatched(self) -> list[str]:
         """The call's names that stand for no field of this result."""
@@ -133,14 +134,22 @@ class Narrowing:
             elif held:
                 self._copies.keys[str(hit.path[-1])] = held
                 self.held.setdefault(held, set()).add(hit.text)
-        for path, node in _nodes(payload.data, ()) if self._banned else ():
-            if names := self._banned.covering(_keys(path)):
-                held, is_leaf = Held("withhold", names[0], None), not isinstance(node, dict | list | None)
-                payload.marks.get(path[:-1], {}).pop(path[-1], None)
-                payload.mark(Hit(path, str(node) if is_leaf else "", "", ""), held)
-                if is_leaf:
-                    self._copies.add(str(node), held)
+        if self._banned:
+            self._mark_fields(payload)
         return source
+
+    def _mark_fields(self, payload: _Payload) -> None:
+        for path, node in _nodes(payload.data, ()):
+            keys, text = _keys(path), "" if isinstance(node, dict | list | None) else str(node)
+            if names := self._banned.covering(keys):
+                payload.marks.get(path[:-1], {}).pop(path[-1], None)
+                found = [(names[0], Hit(path, text, "", ""))]
+            else:
+                spans = self._banned.labelled(text, keys)
+                found = [(name, Hit(path, text[start:end], "", "", (start, end))) for name, start, end in spans]
+            for name, hit in found:
+                payload.mark(hit, held := Held("withhold", name, None))
+                self._copies.add(hit.text, held)
 
     def _decide(self, hit: Hit) -> Held | None:
         if hit.category in self._orders.categories:
@@ -150,6 +159,9 @@ class Narrowing:
         if names or self._orders.named is None or hit.category in self._named_categories:
             return None
         return Held("ask_fields", hit.field, hit.category)
+
+    def _is_field(self, key: str) -> bool:
+        return key in self._orders.declared or bool(self._banned.covering((key,)) or self._named.covering((key,)))
 
     def _passes_media(self) -> bool:
         orders = self._orders

@@ -12,6 +12,7 @@ Json = dict[str, Any]
 
 _KINDS = ("text", "image", "audio", "resource", "resource_link")
 _RESULT_KEYS = frozenset({"content", "structuredContent", "isError", "resultType", "_meta"})
+_REQUIRED = ("uri", "name", "message")
 _PROTOCOL = frozenset({"type", "role", "mimeType", "isError", "resultType", "code", "size", "ttlMs", "cacheScope"})
 
 
@@ -21,6 +22,8 @@ class Visitor(NamedTuple):
     aside: Callable[[Any], Any]
     """The same for what only goes with it, such as a link's title. Nothing of that is cut as a list."""
     passes_media: Callable[[], bool]
+    is_field: Callable[[str], bool]
+    """Whether a suite or the policy gives this key a meaning, so that it is no mere wrapper."""
 
 
 def visit(result: Any, visitor: Visitor) -> Any:
@@ -38,6 +41,8 @@ def visit(result: Any, visitor: Visitor) -> Any:
     if _are_messages(messages := result.get("messages")):
         shown = [_others(one, visitor, {"content": _block(one["content"], visitor)}) for one in messages]
         return _others(result, visitor, {"messages": shown})
+    if (key := _wrapper(result)) and not visitor.is_field(key):
+        return {key: visitor.data(result[key])}
     return visitor.data(result)
 
 
@@ -56,11 +61,7 @@ def with_notice(result: Any, notice: str) -> Any:
     if _is_tool_result(result):
         noted = result | {"content": with_notice(result["content"], notice) if result["content"] else [_text(line)]}
         if (structured := result.get("structuredContent")) is not None:
-            key = _wrapper(structured)
-            is_text = key and isinstance(structured[key], str)
-            noted["structuredContent"] = (
-                {key: with_notice(structured[key], notice)} if is_text else _noted(structured, notice)
-            )
+            noted["structuredContent"] = _noted(structured, notice)
         return noted
     if _is_error(result):
         return {"error": result["error"] | {"message": f"{result['error']['message']}\n\n{line}"}}
@@ -72,6 +73,8 @@ def with_notice(result: Any, notice: str) -> Any:
 
 
 def _noted(data: Any, notice: str) -> Json:
+    if (key := _wrapper(data)) and isinstance(data[key], str):
+        return {key: with_notice(data[key], notice)}
     if not isinstance(data, dict):
         data = {"items" if isinstance(data, list) else "result": data}
     return {wording.NOTICE_KEY: notice} | data | {wording.NOTICE_KEY: notice}
@@ -146,6 +149,7 @@ def _tool_result(result: Json, visitor: Visitor) -> Json:
     if structured is None:
         return _others(result, visitor, {"content": _blocks(content, visitor)})
     key = _wrapper(structured)
+    key = None if key and visitor.is_field(key) else key
     data = structured[key] if key else structured
     narrowed = visitor.data(data)
     whole = {key: narrowed} if key else narrowed
@@ -163,7 +167,7 @@ def _tool_result(result: Json, visitor: Visitor) -> Json:
 def _blocks(blocks: list[Any], visitor: Visitor) -> list[Any]:
     """Some servers give a list as one block for each item."""
     texts = [block["text"] for block in blocks if _is_block(block) and block["type"] == "text"]
-    if len(texts) == len(blocks) > 2:
+    if len(texts) == len(blocks) > 1 and (len(texts) > 2 or all(text.startswith("{") for text in texts)):
         pairs = zip(blocks, visitor.data(texts), strict=False)
         return [_others(block, visitor, {"text": text}) for block, text in pairs]
     return [_block(block, visitor) for block in blocks]
@@ -190,10 +194,10 @@ def _resource(resource: Json, visitor: Visitor) -> Json:
 
 
 def _others(node: Json, visitor: Visitor, done: Json) -> Json:
-    """Whatever else an envelope holds is inspected too, and keeps its key."""
-    rest = {}
-    for key, value in node.items():
-        rest[key] = value if key in done or key in _PROTOCOL else visitor.aside(value)
-        if key == "uri" and rest[key] != value:
-            rest[key] = quote(str(rest[key]), safe=":/?&=#%@")
-    return rest | done
+    """Whatever else an envelope holds is inspected too. What the protocol requires keeps its key."""
+    kept = {key: value for key, value in node.items() if key in done or key in _PROTOCOL}
+    kept |= {key: visitor.aside(node[key]) for key in _REQUIRED if key in node and key not in done}
+    if kept.get("uri") != node.get("uri"):
+        kept["uri"] = quote(str(kept["uri"]), safe=":/?&=#%@")
+    rest = {key: value for key, value in node.items() if key not in kept}
+    return kept | (visitor.aside(rest) if rest else {}) | done

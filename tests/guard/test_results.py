@@ -51,6 +51,7 @@ def test_harmless_fields_come_and_the_reply_shows_which_others_exist():
         (["email"], {EMAIL}),
         (["E-Mail"], {EMAIL}),
         (["contact"], {EMAIL}),
+        (["city (location)"], {"Tacoma"}),
         ("email, ssn", {EMAIL, SSN}),
         ('["ssn"]', {SSN}),
         (["city"], {"Tacoma"}),
@@ -99,6 +100,9 @@ FORMS = [
     {"content": [text(json.dumps(CUSTOMER)), {"type": "resource_link", "uri": "crm://1", "name": f"File {SSN}"}]},
     {"contents": [{"uri": "crm://1", "text": json.dumps(CUSTOMER)}]},
     {"messages": [{"role": "user", "content": text(json.dumps(CUSTOMER))}]},
+    {"content": [text("c-17 is on the annual plan")], "ssn": 536904399},
+    {"error": {"code": 409, "message": "c-17 has an annual plan", "ssn": 536904399}},
+    {"content": f"Id: c-17\nPlan: annual\nSSN: {SSN}\n"},
     {"customer": CUSTOMER, "summary": f"ref {SSN}", "by_key": {SSN: {"plan": "annual"}}, "number": 536904399},
 ]
 
@@ -129,6 +133,26 @@ def test_an_error_is_narrowed_but_may_quote_the_agent(error):
     call = through(ASK, error, {"email": EMAIL}, outcome="tool_error")
     assert call.result.keys() == error.keys()
     assert (EMAIL in str(call.result), SSN in str(call.result)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "Member No: K7\nDone",
+        "It has member_no=K7\nDone",
+        "<a><memberNo>K7</memberNo>Done</a>",
+        "member_no\nJ2\nK7\n\nDone",
+    ],
+)
+def test_a_withheld_field_is_known_by_its_label_in_loose_text(result):
+    shown = through({"withhold": ["member_no"]}, result).result
+    assert ("K7" in shown, "Done" in shown) == (False, True)
+
+
+def test_a_wrapper_is_a_field_where_the_policy_names_it():
+    result = {"content": [text("Meet at the old mill")], "structuredContent": {"content": "Meet at the old mill"}}
+    for shown in (result, result["structuredContent"]):
+        assert "mill" not in str(through({"withhold": ["*.content"]}, shown).result)
 
 
 def test_a_resource_is_subject_to_withhold():
@@ -162,6 +186,7 @@ def test_a_result_that_cannot_be_inspected_is_stopped():
         (str([(*one.values(), 1, 2, 3) for one in people(7)]), ""),
         ("id,email\n" + "".join(f"{one['id']},{one['email']}\n" for one in people(7)), ""),
         ("\n".join(one["email"] for one in people(7)), ""),
+        ({"content": "\n".join(one["email"] for one in people(7))}, ""),
         ("Found these:\n" + "".join(f"- {one['email']}\n  since May\n" for one in people(7)), ""),
         ({"content": [text(json.dumps(one)) for one in people(7)], "structuredContent": {"result": people(7)}}, ""),
     ],
