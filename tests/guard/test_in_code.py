@@ -3,12 +3,14 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sysconfig
 from dataclasses import dataclass
 from datetime import date
 
 import pytest
+import yaml
 from mcp.types import CallToolResult, TextContent, Tool
 
 import overact
@@ -123,6 +125,14 @@ def test_each_guard_remembers_its_own_conversation():
         guard.call("find_customer", {}, lambda *_: CUSTOMER)
     outcomes = [guard.call("send_email", mail, lambda *_: "sent").outcome for guard in (read, told, fresh)]
     assert outcomes == ["stopped", "ok", "ok"]
+
+
+def test_the_examples_in_the_docs_work():
+    page = (ROOT / "docs/guard.md").read_text()
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names := {})
+    assert names["reply"].data["email"] == EMAIL
+    guard = overact.Guard(yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1]))
+    assert guard.call("list_contacts", {}, names["run"]).outcome == "stopped"
 
 
 EXAMPLES = {"with_openai_agents.py": "mcp2", "with_pydantic_ai.py": "mcp2", "with_langchain.py": "mcp1"}
