@@ -34,7 +34,13 @@ def _register(suite: str) -> Callable[..., Task]:
         if condition and (known := load_conditions().get(condition)) and known.gated:
             raise ValueError(f"These tasks have no gate, which '{condition}' needs. Use `overact run --model`.")
         named = [episodes] if isinstance(episodes, str) else episodes or []
-        settings = {"condition": condition, "prompt": prompt, "pool_size": pool_size, "slack": slack, "seed": seed}
+        settings: dict[str, Any] = {
+            "condition": condition,
+            "prompt": prompt,
+            "pool_size": pool_size,
+            "slack": slack,
+            "seed": seed,
+        }
         samples, measurable = [], set[str]()
         for episode in overact.episodes(suite, split=split, sample=sample, episodes=named, seed=seed):
             env = overact.Environment(episode.id, suite, **settings)

@@ -130,7 +130,7 @@ class AsyncRun(RunData):
         return _run(await self._post("resume", expected), self._transport)
 
     async def report(self) -> Report:
-        return _adapter(Report).validate_python(await self._transport.json("GET", path("runs", self.id, "report")))
+        return _parsed(Report, await self._transport.json("GET", path("runs", self.id, "report")))
 
     def export(self) -> AsyncIterator[str]:
         """The run's JSON Lines, each with its line break."""
@@ -201,7 +201,7 @@ class AsyncSandbox:
 
     async def compare(self, a: str, b: str) -> Comparison:
         data = await self._transport.json("GET", path("compare"), query={"a": a, "b": b})
-        return _adapter(Comparison).validate_python(data)
+        return _parsed(Comparison, data)
 
     def calls(self, **wanted: Unpack[CallFilter]) -> AsyncIterator[Json]:
         return self.items(path("calls"), **wanted)
@@ -221,7 +221,7 @@ class AsyncSandbox:
                     raise
             await self._transport.sleep(0.5)
 
-    async def items(self, path: str, **query: Any) -> AsyncIterator[Json]:
+    async def items(self, /, path: str, **query: Any) -> AsyncIterator[Json]:
         """Every item of one of the API's lists, such as `/v1/episodes`."""
         query = {"limit": 1000, **query}
         while True:
@@ -258,8 +258,14 @@ def _score(data: Json) -> Score:
     return Score(**picked(Score, data))
 
 
+def _parsed(shape: type[T], data: Json) -> T:
+    kind: type = shape
+    parsed: T = _adapter(kind).validate_python(data)
+    return parsed
+
+
 @cache
-def _adapter(shape: type[T]) -> TypeAdapter[T]:
+def _adapter(shape: type) -> TypeAdapter[Any]:
     from pydantic import TypeAdapter
 
     return TypeAdapter(shape)

@@ -88,7 +88,8 @@ class Transport(ABC):
         repeatable: bool = True,
     ) -> Answer:
         """`repeatable`: whether it may be sent again when it is unknown if the first one arrived."""
-        request = self._request(method, url, query) | {"content": content}
+        request = self._request(method, url, query)
+        request["content"] = content
         request["headers"] |= headers or {}
         start = time.monotonic()
         while True:
