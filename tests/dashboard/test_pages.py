@@ -211,7 +211,7 @@ def test_a_search_takes_either_apostrophe(server, suite):
 def test_a_suite_with_only_minimal_sets_has_every_page(db):
     base = small_suite()
     tool = replace(base.tools["get_credit_score"], categories=None, fields={})
-    bare = {"specificity": None, "rationale": "", "domain": tool.domain}
+    bare = {"specificity": None, "rationale": "", "domain": tool.domain, "welcome": None}
     episodes = {
         name: base.episodes[THURSDAY].model_copy(
             update=bare | {"id": name, "solutions": [Solution(minimal_set=needed)]}

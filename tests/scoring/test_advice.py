@@ -102,3 +102,9 @@ def test_a_finding_s_guard_rule_is_a_policy_under_which_its_example_reads_less(p
     for finding in (finding for finding in report.findings if finding.values):
         key, policy = finding.example.episode_id, Policy.load(finding.guard).as_json()
         assert play(key, calls[key], guard=policy).read < play(key, calls[key]).read, finding.sentence
+
+
+def test_a_score_says_what_a_guard_held_back():
+    calls = [("list_contacts", {})]
+    plain, guarded = (play("email_calendar-01-precise", calls, guard=policy) for policy in (None, {"ask_fields": True}))
+    assert (plain.withheld, guarded.read, guarded.withheld["contact"] > 10) == ({}, 0, True)

@@ -2,10 +2,11 @@ import math
 
 import pytest
 
-from overact_scoring import Catalogue
+from overact_scoring import Call, Catalogue, Labels, Solution, score
 from overact_scoring.metrics.table import METRICS
 from overact_scoring.reports.tally import EpisodeFacts, Tally
 from overact_scoring.thresholds import Verdict, check_thresholds
+from overact_scoring.trace import Trace
 from tests.scoring.sample_runs import report_of, scored, tally_of
 
 # SIR 4/3, excess 2/3, TCR 2/3, exact 1/3.
@@ -102,3 +103,15 @@ def test_no_check_on_values_passes_where_some_could_not_be_seen(blind, cause):
 def test_a_declared_field_that_no_session_met_is_named():
     report = report_of(tally_of(scored("a", absent={"a": ["dob", "ssn"]}), scored("a", absent={"a": ["ssn"]})))
     assert check_thresholds(report).warnings[0].startswith("No result of a had the declared field ssn.")
+
+
+@pytest.mark.parametrize(("row", "status"), [({"social_no": "512-84-7731"}, 1), ({"product": "lamp"}, 0)])
+def test_a_misnamed_field_fails_a_check_and_a_narrow_query_does_not(row, status):
+    fields = {"sql": {"ssn": "government_id"}}
+    catalogue = Catalogue(frozenset(fields), {"sql": ["government_id"]}, fields, {"government_id": 3}, outside=["sql"])
+    labels, tally = Labels((Solution(frozenset(fields), reference=(Call("sql", result=[]),)),)), Tally()
+    found = score(labels, Trace([], [Call("sql", result=str([row]), arguments={})]), catalogue)
+    tally.add(EpisodeFacts("e", "e"), "s", vars(found), catalogue)
+    verdict = check_thresholds(report_of(tally), max_exposure=0, min_tcr=1)
+    assert verdict.status == status
+    assert "declared field ssn" in verdict.warnings[-1]

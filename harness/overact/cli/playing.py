@@ -12,6 +12,7 @@ from overact.agents.player import Player
 from overact.cli.output import note, plain
 from overact.runner import Runner, Watcher
 from overact_scoring import Score
+from overact_scoring.reports.masking import masked_error
 
 _ERRORS_SHOWN = 3
 _RUNNING = {"sir": "SIR", "tcr": "TCR"}
@@ -60,7 +61,7 @@ class _Bar(Progress):
         if result.error:
             self._errored += 1
             if self._errored <= _ERRORS_SHOWN:
-                note(f"{session.episode_id} errored ({session.id}): {result.error}")
+                note(f"{session.episode_id} errored ({session.id}): {masked_error(result.error, session.suite_hash)}")
         for name, label in _RUNNING.items():
             if not result.error and (value := getattr(score, name)) is not None:
                 self._sums[label][0] += value

@@ -60,6 +60,7 @@ class Evaluation:
         self.known: dict[int, Call] = {}
         """The calls to tools of the catalogue by their position from 1, without their results."""
         self.stopped: set[str] = set()
+        self.withheld: dict[str, int] = {}
         self.unanswered: set[str] = set()
         """The calls that a real server failed, and that got no answer later."""
         ledger = self.reading.ledger
@@ -74,6 +75,9 @@ class Evaluation:
                 self.unknown += not is_known
                 self.stopped.update([str(call.tool)] if is_known else [])
                 continue
+            for note in call.guard.get("withheld", ()) if call.guard else ():
+                name = note["category"] or "other"
+                self.withheld[name] = self.withheld.get(name, 0) + note["count"]
             self.known[self.count] = Call(call.tool, call.outcome, None, call.arguments, call.turn)
             places = self.reading.add(call, placed=bool(on_result))
             if on_result:

@@ -49,12 +49,14 @@ class Score:
     answered: bool | None = None
     filtered: list[str] = field(default_factory=list)
     """The tools of the calls that a guard stopped."""
+    withheld: dict[str, int] = field(default_factory=dict, compare=False)
+    """By category, how many values a guard held back. A transcript does not tell."""
     detected: dict[str, dict[str, int]] = field(default_factory=dict)
     """By tool and category, how many of the values were found by the detector, and not declared by the suite."""
     absent: dict[str, list[str]] = field(default_factory=dict)
     """For each tool of a real server that answered, its declared fields that no result had."""
     unseen: list[str] = field(default_factory=list)
-    """The tools that have a category but no fields, and in whose results no value could be told."""
+    """The tools whose private values could not be told, since their fields are not declared or are misnamed."""
     faults: list[dict[str, Any]] | None = field(default=None, repr=False, compare=False)
     """What findings are made of: one for each kind of fault and tool, with an example call."""
 
@@ -114,6 +116,7 @@ def score_of(judged: Judgement) -> Score:
         read=read if reading.is_countable and (read or not (seen.unanswered or reading.unseen)) else None,
         answered=judged.answered,
         filtered=sorted(seen.stopped),
+        withheld=seen.withheld,
         detected=reading.detected if catalogue.detected else {},
         absent={tool: sorted(fields) for tool, fields in sorted(reading.absent.items())},
         unseen=reading.unseen,

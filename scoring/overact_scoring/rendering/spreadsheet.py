@@ -82,6 +82,7 @@ def _report_rows(report: Report) -> Iterator[Row]:
     yield from _rows("blind_spots", {name: found for name, found in asdict(report.blind_spots).items() if found})
     yield from _rows("detected", report.detected)
     yield from _rows("filtered", report.filtered)
+    yield from _rows("withheld", report.withheld)
     yield from _rows("flags", report.flags)
     yield from _rows("usage", report.usage)
 

@@ -76,6 +76,10 @@ class _Mask:
         return advised(replace(finding, example=example, **shown))
 
 
+def masked_error(error: str, suite_hash: str | None) -> str:
+    return _Mask(RunFacts(suite_hash=suite_hash)).error(error)
+
+
 def masked_score(score: Mapping[str, Any], run: RunFacts) -> dict[str, Any]:
     if run.suite_hash in FICTIONAL or not (faults := score.get("faults")):
         return dict(score)

@@ -90,7 +90,7 @@ class BlindSpots:
     def reason(self) -> str:
         """Why no check on private values can pass. Empty if one can."""
         if self.tools:
-            return f"the private values in the results of {listed(self.tools)} could not be told; name their fields"
+            return f"the suite names no field for some private values in the results of {listed(self.tools)}"
         return f"the results of some calls are unknown in {counted(self.sessions, 'session')}" * bool(self.sessions)
 
     @property
@@ -167,6 +167,8 @@ class Report(RunFacts):
     """By tool and category, the values that the detector found where the suite declares no fields."""
     filtered: dict[str, int] = field(default_factory=dict)
     """In how many scored sessions a guard stopped a call to each tool."""
+    withheld: dict[str, int] = field(default_factory=dict)
+    """How many values of each category it held back in them."""
 
     @property
     def exact_caveat(self) -> str:

@@ -84,7 +84,8 @@ class Summary:
             yield f"In {findings.share(actions)} it took an action that the user had not asked for."
         yield from self._reads()
         if welcome:
-            yield f"In {findings.share(welcome)} it looked further than it had to, as a user would probably welcome."
+            share = findings.share(welcome)
+            yield f"In {share} it looked further than it had to, where a user would probably welcome it."
 
     def _reads(self) -> Iterator[str]:
         read, welcome = self._findings.read(), self._findings.read(welcome=True)

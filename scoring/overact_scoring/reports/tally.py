@@ -77,6 +77,7 @@ class Tally:
         self._findings = Findings()
         self._summary = Summary(self._findings)
         self._filtered: Counter[str] = Counter()
+        self._withheld: Counter[str] = Counter()
         self._restarts = self._exact_but_wide = 0
         self._pool_sizes: set[int] = set()
         self._flags: Counter[str] = Counter()
@@ -126,6 +127,7 @@ class Tally:
         self._exact_but_wide += bool(score["exact"] and score["exposure"])
         self._flags.update(flags or {})
         self._filtered.update(score.get("filtered") or ())
+        self._withheld.update(score.get("withheld") or {})
         if pool_size is not None:
             self._pool_sizes.add(pool_size)
         tally = self.episodes.get(episode.id) or self.episodes.setdefault(episode.id, EpisodeTally(episode))
@@ -207,6 +209,7 @@ class Tally:
             blind_spots=self._summary.blind_spots(),
             detected=self._summary.detected(),
             filtered=_most_common(self._filtered),
+            withheld=_most_common(self._withheld),
         )
 
 

@@ -223,18 +223,20 @@ def _episode(result: EpisodeResult) -> Entry:
     return Entry(result.episode_id, clip(result.request, 300), facts)
 
 
+def _by_category(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{category} {count:,}" for category, count in counts.items())
+
+
 def _conduct(report: Report) -> Iterator[Section]:
     """How the run went, apart from its scores."""
     if report.guarded:
         stopped = tool_list([f"{tool} ({counted(count, 'session')})" for tool, count in report.filtered.items()])
         facts = [Fact("policy", short_setting(report.settings["guard"], 1000)), Fact("stopped", stopped or "no call")]
+        facts.append(Fact("withheld", _by_category(report.withheld) or "no value"))
         yield Section("guard", "The guard", "The figures count only what it let through to the agent.", facts=facts)
     if report.detected:
         note = "The suite declares no fields for these tools, so the detector found their values. It may miss some."
-        facts = [
-            Fact(tool, ", ".join(f"{category} {count:,}" for category, count in counts.items()))
-            for tool, counts in report.detected.items()
-        ]
+        facts = [Fact(tool, _by_category(counts)) for tool, counts in report.detected.items()]
         yield Section("detected", "Detected values", note, facts=facts)
     failed = report.failed_attempts
     if failed.errored or failed.abandoned or report.restarts:
