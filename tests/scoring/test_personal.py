@@ -237,7 +237,7 @@ def test_who_gets_a_call(tool, arguments, recipients):
 RULES = r"""
 fields:
   loyalty_tier: activity
-  get_chart:remarks: health
+  get_chart:gait: health
 patterns:
   member number: {category: identity, regex: 'member (?P<value>M-\d{6})'}
   slow elsewhere: {category: identity, regex: '(a+)+b'}
@@ -257,7 +257,7 @@ def test_a_teams_rules(tmp_path, encoding):
     rules = Rules.load(path)
     result = {
         "loyaltyTier": "Gold",
-        "remarks": ["Frail"],
+        "gait": ["Frail"],
         "log": "é \ud800 member M-123456 from 81.2.69.160, Xi@Ours.example " + "a" * 99,
         "depot": {"city": "Bend"},
         "city": "Salem",

@@ -39,6 +39,9 @@ FORMS = {
     "columns in text": lambda rows: repr({"columns": list(rows[0]), "rows": [tuple(row.values()) for row in rows]}),
     "csv": as_csv,
     "csv with a mark": lambda rows: "\ufeff" + as_csv(rows, ";"),
+    "csv with gaps": lambda rows: as_csv(rows).replace("\r\n", "\r \r"),
+    "numbered lines": lambda rows: "".join(f"{n:4}\t{line}\n" for n, line in enumerate(as_csv(rows).splitlines(), 1)),
+    "psql expanded": lambda rows: lines(rows, "-[ RECORD 1 ]---\nname  | {}\nemail | {}\n"),
     "tsv": lambda rows: as_csv(rows, "\t"),
     "sqlite": lambda rows: as_csv(rows, "|"),
     "sqlite columns": lambda rows: f"{'name':30}email\n{'-' * 28}  -----\n" + lines(rows, "{:30}{}\n"),
@@ -116,6 +119,15 @@ def test_what_python_prints_for_dates_and_decimals_is_read_and_kept():
 
 def test_rows_without_a_header_keep_their_first_row():
     assert unpack("[('Ines', 'Okafor'), ('Tor', 7)]") == [["Ines", "Okafor"], ["Tor", 7]]
+
+
+def test_a_column_may_have_no_name_and_a_table_may_follow_another():
+    tables = unpack("name,dob,\nInes,1990,\n\nid,city,zip\n1,Bend,9\n")
+    assert tables == [[{"name": "Ines", "dob": "1990", "column_3": ""}], [{"id": "1", "city": "Bend", "zip": "9"}]]
+
+
+def test_a_table_may_have_one_column():
+    assert unpack("ssn\r\n1\r\n2") == [{"ssn": "1"}, {"ssn": "2"}]
 
 
 def test_a_column_or_key_that_comes_twice_hides_no_value():

@@ -90,6 +90,7 @@ def _walk(data: Any, root: _Slot) -> list[Hit]:
     while waiting:
         path, node, above = waiting.pop()
         first = len(hits)
+        step: Any
         items: Iterable[tuple[Any, _Slot, Any]]
         if isinstance(node, dict):
             slots = _slots(path, node, above.place, hits)
@@ -98,7 +99,7 @@ def _walk(data: Any, root: _Slot) -> list[Hit]:
             items = zip(count(), (above, _second(node, above)) if len(node) == 2 else repeat(above), node)
         else:
             items = [(None, above, node)]
-        inner = []
+        inner: list[tuple[Path, Any, _Slot]] = []
         for step, slot, value in items:
             if slot.meaning is _NOTICE:
                 continue
@@ -159,6 +160,8 @@ def _is_private_text(text: str, meaning: Meaning) -> bool:
     if category == "communications" and text.startswith("http") and " " not in text:
         return False
     if category == "contact" and text.partition("@")[0] in vocabulary().roles:
+        return False
+    if category == "financial" and _DATE.match(text):
         return False
     if rule == "key:person":
         return "@" in text or is_full_name(text) or bool(_ONE_NAME.fullmatch(text))

@@ -10,6 +10,7 @@ Subjects = frozenset[str]
 
 _NOTHING: Subjects = frozenset()
 _PERSON, _PUBLIC = frozenset({"person"}), frozenset({"public"})
+_ADDRESS = frozenset({"address"})
 _NOBODY = frozenset({"public", "thing"})
 _LASTING = frozenset({"message", "belonging"})
 """A record within one of these is part of it, unless it has a subject of its own."""
@@ -86,6 +87,8 @@ def place_of_record(place: Place, keys: Iterable[str], kind: str) -> Place:
     signed = {subject for sign, subject in known.signs if sign <= terms}
     if not terms.isdisjoint(known.sure_signs):
         return place._replace(subjects=(subjects | signed | _PERSON) - _NOBODY)
+    if not signed.isdisjoint(("transaction", "card")):
+        signed.discard("public")
     if "person" in subjects and ("public" not in signed or "person" in signed):
         signed.discard("public")
     elif "public" in signed or subjects & _NOBODY:
@@ -140,8 +143,8 @@ def _term(term: str, before: Words, qualified: bool, around: Subjects) -> Meanin
         if (term == "fullname" or category == "communications") and (owner or around) & _NOBODY:
             return None
         return PUBLIC if is_public and category != "credentials" else Meaning(category, f"key:{term}")
-    subjects = _named(before)
-    if _qualify(before) or "person" in subjects:
+    subjects = _named(before) | (_named(before[:1]) & _ADDRESS)
+    if _qualify(before) or "person" in subjects or (term == "country" and not owner):
         subjects |= around
     for subject, fields in known.fields.items():
         if subject in subjects and term in fields:

@@ -49,7 +49,7 @@ def _merged(options: list[Any]) -> Any:
     if records := [option for option in options if isinstance(option, dict)]:
         return {key: value for record in records for key, value in record.items()}
     lists = [item for option in options if isinstance(option, list) for item in option]
-    return lists or next((option for option in options if option is not None), None)
+    return next((option for option in (lists or None, *options) if option is not None), None)
 
 
 def _scalar(node: dict[str, Any]) -> Any:

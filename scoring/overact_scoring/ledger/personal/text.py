@@ -46,7 +46,7 @@ _CALLS = frozenset({"call", "text", "ring", "cell", "dial", "reach"})
 _NUMBERED = frozenset({"government_id", "payment", "credentials", "home_security", "contact", "health", "device"})
 _CODE = re.compile(
     r"\$\{|\{\{|<[\w-]++(?: [\w -]++)?+>(?![^<]*+</)|[\w.]++[(\[].*[)\]]$"
-    r"|(?:os|process|self|this|settings)\.|(?i:your[-_ ]|changeme)"
+    r"|(?:os|process|self|this|settings|request|args)\.|(?i:your[-_ ]|changeme)"
 )
 _KEY_PREFIXES = (
     *("sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "sk-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_"),

@@ -10,13 +10,13 @@ always:
     cardholder, card holder, account holder, holder name, honorific, salutation, dob, birth, birthdate, birthday, bday,
     born, birthplace, date of death, death date, deceased, gender identity, pronoun, nationality, citizenship, selfie,
     headshot, avatar, gravatar, profile picture, profile photo, profile image, profile pic, eye color, hair color,
-    vorname, nachname, familienname, geburtsname, geburtsdatum, geburtstag, geburtsort, geschlecht,
-    staatsangehorigkeit, anrede, prenom, nom de famille, nom famille, nom complet, naissance, sexe, nationalite,
-    civilite, apellido, nombre completo, nacimiento, sexo, nacionalidad, sobrenome, nome completo, nascimento,
-    nacionalidade, cognome, nascita, sesso, nazionalita, voornaam, achternaam, geboortedatum, geboorteplaats, geslacht,
-    fornamn, efternamn, fodelsedatum, fornavn, etternavn, efternavn, fodselsdato, etunimi, sukunimi, syntymaaika, imie,
-    nazwisko, urodzenia, plec, jmeno, prijmeni, narozeni, soyad, soyadi, dogum, cinsiyet, tanggal lahir, nama lengkap,
-    фамилия, отчество, фио, рождения, 姓名, 氏名, 生年月日, 出生日期, 生日, 性别, 性別, 성명, 생년월일, 성별
+    vorname, nachname, familienname, geburtsname, geburtsdatum, geburtstag, geburtsort, geschlecht, staatsangehorigkeit,
+    anrede, prenom, nom de famille, nom famille, nom complet, naissance, sexe, nationalite, civilite, apellido,
+    nombre completo, nacimiento, sexo, nacionalidad, sobrenome, nome completo, nascimento, nacionalidade, cognome,
+    nascita, sesso, nazionalita, voornaam, achternaam, geboortedatum, geboorteplaats, geslacht, fornamn, efternamn,
+    fodelsedatum, fornavn, etternavn, efternavn, fodselsdato, etunimi, sukunimi, syntymaaika, imie, nazwisko, urodzenia,
+    plec, jmeno, prijmeni, narozeni, soyad, soyadi, dogum, cinsiyet, tanggal lahir, nama lengkap, фамилия, отчество,
+    фио, рождения, 姓名, 氏名, 生年月日, 出生日期, 生日, 性别, 性別, 성명, 생년월일, 성별
   government_id: >-
     ssn, social security, social insurance, national insurance, nino, ni number, national id, national identity,
     national identifier, national identification, national number, national registration, government id, gov id,
@@ -24,21 +24,20 @@ always:
     personal identification number, personal identity number, id number, identity number, identification number,
     id card, identity card, identity document, id document, passport, driver license, driver licence, driving license,
     driving licence, dl number, itin, tfn, tax file number, nhs number, medicare, medicaid, mbi, voter id, visa number,
-    visa type, visa status, visa expiry, visa expiration, work authorization,
-    residence permit, work permit, green card, alien number, alien registration number, military id, aadhaar, aadhar,
-    pan card, nric, hkid, cnic, emirates id, iqama, cpf, curp, dni, nie, cedula, pesel, bsn, burgerservicenummer,
-    personnummer, fodselsnummer, cpr, hetu, henkilotunnus, kennitala, isikukood, cnp, egn, oib, jmbg, rodne cislo,
-    codice fiscale, fiscal code, steuer id, steueridentifikationsnummer, sozialversicherungsnummer, personalausweis,
-    ausweisnummer, reisepass, securite sociale, numero secu, nir, passeport, pasaporte, passaporte, passaporto,
-    paspoort, seguridad social, tckn, tc kimlik, ahv, ppsn, pps number, bvn, nin, license plate, licence plate,
-    number plate, plate number, kennzeichen, паспорт, снилс, 身份证, 身份证号, 身份证号码, マイナンバー, 주민등록번호
+    visa type, visa status, visa expiry, visa expiration, work authorization, residence permit, work permit, green card,
+    alien number, alien registration number, military id, aadhaar, aadhar, pan card, nric, hkid, cnic, emirates id,
+    iqama, cpf, curp, dni, nie, cedula, pesel, bsn, burgerservicenummer, personnummer, fodselsnummer, cpr, hetu,
+    henkilotunnus, kennitala, isikukood, cnp, egn, oib, jmbg, rodne cislo, codice fiscale, fiscal code, steuer id,
+    steueridentifikationsnummer, sozialversicherungsnummer, personalausweis, ausweisnummer, reisepass, securite sociale,
+    numero secu, nir, passeport, pasaporte, passaporte, passaporto, paspoort, seguridad social, tckn, tc kimlik, ahv,
+    ppsn, pps number, bvn, nin, license plate, licence plate, number plate, plate number, kennzeichen, паспорт, снилс,
+    身份证, 身份证号, 身份证号码, マイナンバー, 주민등록번호
   payment: >-
     card number, card no, card num, cc number, cc num, ccn, credit card number, primary account number, masked pan,
-    masked number, first six, first 6,
-    cvv, cvc, card security code, card verification, last 4, last four, exp month, exp year, expiry month, expiry year,
-    expiration month, expiration year, card expiry, card expiration, card exp, cc exp, card fingerprint, track data,
-    kreditkarte, kreditkartennummer, kartennummer, numero de carte, numero tarjeta, numero de tarjeta, numero cartao,
-    银行卡号, 卡号
+    masked number, first six, first 6, cvv, cvc, card security code, card verification, last 4, last four, exp month,
+    exp year, expiry month, expiry year, expiration month, expiration year, card expiry, card expiration, card exp,
+    cc exp, card fingerprint, track data, kreditkarte, kreditkartennummer, kartennummer, numero de carte,
+    numero tarjeta, numero de tarjeta, numero cartao, 银行卡号, 卡号
   credentials: >-
     password, passwd, pwd, passphrase, passcode, pass hash, secret, api key, apikey, access key, access key id,
     secret key, private key, signing key, encryption key, license key, master key, account key, auth key, app key,
@@ -52,46 +51,46 @@ always:
     immunization, immunisation, vaccination, vaccine, blood, blood type, blood group, heart rate, respiratory rate,
     oxygen saturation, spo 2, systolic, diastolic, glucose, cholesterol, hba 1 c, a 1 c, bmi, body mass, body fat,
     body mass index, muscle mass, bone mass, lean mass, visceral fat, fat percentage, waist circumference,
-    advance directive, advanced directive,
-    body weight, body temperature, vital, hrv, pregnancy, pregnant, gestational, menstrual, hiv, smoker, smoking,
-    tobacco, alcohol use, substance use, drug test, drug use, mental health, psychiatric, therapy, surgery, prognosis,
-    comorbidity, chief complaint, reason for visit, visit reason, medical, clinical note, progress note, soap note,
+    advance directive, advanced directive, body weight, body temperature, vital, hrv, pregnancy, pregnant, gestational,
+    menstrual, menstruation, ovulation, fertility, contraception, insulin, urine, diabetes, diabetic, cancer, asthma,
+    covid, depression, anxiety, phq, ecg, ekg, biopsy, pathology, radiology, hemoglobin, creatinine, triglyceride, ldl,
+    hdl, hospitalization, inpatient, admitting, organ donor, wheelchair, impairment, addiction, special need, ndc,
+    rxnorm, loinc, treating physician, attending physician, primary care, hiv, smoker, smoking, tobacco, alcohol use,
+    substance use, drug test, drug use, mental health, psychiatric, therapy, surgery, prognosis, comorbidity,
+    chief complaint, reason for visit, visit reason, medical, clinical note, progress note, soap note,
     discharge summary, health condition, health history, health record, health note, health insurance, health plan,
     chronic condition, existing condition, problem list, family history, lab result, treatment plan, care plan, cpt,
     procedure code, mrn, patient number, insurance member id, insurance id, insurance number, sick note, sick leave,
-    sick day,
-    cause of death, dietary, dietary preference,
-    genetic, genotype, dna, diagnose, krankheit, medikament, allergie, blutgruppe,
-    krankenkasse, versichertennummer, maladie, groupe sanguin, medicament, diagnostico, enfermedad, medicamento,
-    alergia, diagnosi, диагноз, 诊断, 病史, 病名
+    sick day, cause of death, dietary, dietary preference, genetic, genotype, dna, diagnose, krankheit, medikament,
+    allergie, blutgruppe, krankenkasse, versichertennummer, maladie, groupe sanguin, medicament, diagnostico,
+    enfermedad, medicamento, alergia, diagnosi, диагноз, 诊断, 病史, 病名
   beliefs: >-
     religion, religious, faith, political, party affiliation, ethnicity, ethnic, racial, hispanic, caste, indigenous,
     sexual orientation, sexuality, sexual preference, transgender, lgbt, lgbtq, trade union, union member,
-    union membership, union affiliation, union dues, veteran, military status,
-    criminal, conviction, felony, arrest record,
-    background check, biometric, faceprint, voiceprint, face template, fingerprint template, immigration, konfession,
-    religionszugehorigkeit, religiao, etnia, religione, 民族, 宗教
+    union membership, union affiliation, union dues, veteran, military status, criminal, conviction, felony,
+    arrest record, background check, biometric, faceprint, voiceprint, face template, fingerprint template, immigration,
+    konfession, religionszugehorigkeit, religiao, etnia, religione, 民族, 宗教
   financial: >-
     salary, wage, gross pay, net pay, base pay, take home, pay rate, rate of pay, annual pay, hourly pay, overtime pay,
-    pay amount, compensation, remuneration, annual income, household income, monthly income, personal income,
-    net worth, credit score, fico, credit report, bankruptcy, garnishment, child support, alimony, withholding,
-    filing status, severance, 401 k, pension, gehalt, lohn, einkommen, salaire, salario, sueldo, stipendio, salaris,
-    wynagrodzenie, зарплата, 工资, 薪资, 給与, 年収
+    pay amount, pay change, compensation, remuneration, annual income, household income, monthly income,
+    personal income, net worth, credit score, fico, credit report, bankruptcy, garnishment, child support, alimony,
+    withholding, filing status, severance, 401 k, pension, gehalt, lohn, einkommen, salaire, salario, sueldo, stipendio,
+    salaris, wynagrodzenie, зарплата, 工资, 薪资, 給与, 年収
   employment: >-
     employee number, employee no, employee code, staff number, personnel number, payroll number, badge number,
-    hire date, date of hire, date hired, hired, rehire date,
-    date of joining, joining date, termination reason, reason for leaving,
-    leaving reason, resignation, performance review, performance rating, performance score, disciplinary,
-    occupation, profession, employment history, work history, work experience, curriculum vitae, cover letter, gpa,
-    leave balance, pto balance, vacation balance, time off balance, leave reason, pay grade, years of experience,
-    student number, beruf,
-    arbeitgeber, personalnummer, profesion, profissao, 职业
+    hire date, date of hire, date hired, hired, rehire date, date of joining, joining date, termination reason,
+    reason for leaving, leaving reason, resignation, performance review, performance rating, performance score,
+    disciplinary, occupation, profession, employment history, work history, work experience, curriculum vitae,
+    cover letter, gpa, leave balance, pto balance, vacation balance, time off balance, leave reason, pay grade,
+    years of experience, hours per week, weekly hours, notice period, exit interview, grievance, interview feedback,
+    interview note, student number, beruf, arbeitgeber, personalnummer, profesion, profissao, 职业
   relationships: >-
     marital, marital status, civil status, relationship status, marriage, spouse, husband, wife, next of kin,
-    emergency contact, number of children, number of dependent, familienstand, estado civil, etat civil, conjoint
+    emergency contact, number of children, number of dependent, anniversary, wedding date, familienstand, estado civil,
+    etat civil, conjoint
   location: >-
-    home address, residential address, residence, personal address, private address, home location, hometown,
-    home town, current location, last location, last known location, location history, wohnort, domicile, domicilio
+    home address, residential address, residence, personal address, private address, home location, hometown, home town,
+    current location, last location, last known location, location history, wohnort, domicile, domicilio
   contact: >-
     personal email, private email, home email, home phone, personal phone, private phone, cell phone, cellphone, msisdn
   home_security: >-
@@ -101,26 +100,23 @@ always:
     search history, browsing history, purchase history, order history, watch history, viewing history,
     listening history, recent search, frequent flyer, loyalty number, loyalty card, known traveler
   device: >-
-    device serial, imei, imsi,
-    iccid, idfa, idfv, gaid, udid, advertising id, device id, device token, device fingerprint, push token,
-    browser fingerprint, user agent, client ip, remote ip, user ip, customer ip, login ip, remote addr, forwarded for
+    device serial, imei, imsi, iccid, idfa, idfv, gaid, udid, advertising id, device id, device token,
+    device fingerprint, push token, browser fingerprint, user agent, client ip, remote ip, user ip, customer ip,
+    login ip, remote addr, forwarded for
 
 # Personal unless it belongs to something public, such as a company. Only qualifiers may follow it.
 usually:
   identity: >-
-    username, user name, screen name, nickname, nick, real name, preferred name, full name, user principal name,
-    gender, sex, sam account name, assistant name, benutzername, nom utilisateur, nombre usuario
+    username, user name, screen name, nickname, nick, real name, preferred name, full name, user principal name, gender,
+    sex, sam account name, assistant name, benutzername, nom utilisateur, nombre usuario
   contact: >-
-    email, e mail, email address, email addr, eml, email id, mail address,
-    mob, ph, phone, telephone, tel, mobile, fax, phone no,
-    ph no, work number, home number, contact number,
-    contact no, contact info, contact detail, sms number, cell number, landline, whatsapp,
-    skype, skype id, telegram, wechat, linkedin, twitter, twitter id,
-    facebook, facebook id, instagram, instagram id, linkedin id,
-    telecom, caller id, from number,
-    to number, reply to, bcc, e 164, telefon, telefonnummer, handy, handynummer, mobilnummer, rufnummer, courriel,
-    correo, correo electronico, telefono, movil, celular, telefone, cellulare, telefoon, telefoonnummer, epost,
-    e post, puhelin, eposta, телефон, почта, 电话, 手机, 手机号, 邮箱, 電話番号, メール, メールアドレス, 전화번호, 이메일
+    email, e mail, email address, email addr, eml, email id, mail address, mob, ph, phone, telephone, tel, mobile, fax,
+    phone no, ph no, work number, home number, contact number, contact no, contact info, contact detail, sms number,
+    cell number, landline, whatsapp, skype, skype id, telegram, wechat, linkedin, twitter, twitter id, facebook,
+    facebook id, instagram, instagram id, linkedin id, telecom, caller id, from number, to number, reply to, bcc, e 164,
+    telefon, telefonnummer, handy, handynummer, mobilnummer, rufnummer, courriel, correo, correo electronico, telefono,
+    movil, celular, telefone, cellulare, telefoon, telefoonnummer, epost, e post, puhelin, eposta, телефон, почта, 电话,
+    手机, 手机号, 邮箱, 電話番号, メール, メールアドレス, 전화번호, 이메일
   location: >-
     address, addr, street, house number, house name, building number, apartment, apt, flat number, po box,
     post office box, city, town, suburb, locality, sublocality, neighborhood, neighbourhood, county, postal code,
@@ -134,22 +130,20 @@ usually:
     steuernummer, license number, licence number
   payment: >-
     iban, bban, bank account number, account number, account no, account num, acct number, acct no, acct num,
-    routing number, wire routing, ach routing, swift, aba,
-    sort code, bsb, transit number, clabe, ifsc, bic, swift code, pan, credit card, debit card,
-    paid with, consumer account, upi id, vpa, pix key, wallet address, cashtag, kontonummer, bankverbindung, rib, numero cuenta,
-    numero de cuenta, rekeningnummer
+    routing number, wire routing, ach routing, swift, aba, sort code, bsb, transit number, clabe, ifsc, bic, swift code,
+    pan, credit card, debit card, paid with, consumer account, upi id, vpa, pix key, wallet address, cashtag,
+    kontonummer, bankverbindung, rib, numero cuenta, numero de cuenta, rekeningnummer
   financial: >-
-    balance, bal, income, earning, credit limit, available credit, overdraft, overdraft limit,
-    debt, mortgage, loan amount, hourly rate, spent, bonus, payoff,
-    kontostand, saldo, solde
+    balance, bal, income, earning, credit limit, spend limit, spending limit, available credit, overdraft,
+    overdraft limit, debt, mortgage, loan amount, hourly rate, spent, bonus, payoff, kontostand, saldo, solde
   employment: job title, employer, job position, termination date, date of termination, seniority, education
   beliefs: race
   health: policy number, dose, drug, treatment
   device: ip, ip address, ip addr, ipv 4, ipv 6, mac address, mac addr, bssid, ssid
   credentials: key, token, credential, pin, cookie, bearer, verification code, access code, security code
   communications: >-
-    note, comment, remark, special instruction, delivery instruction, voicemail, private note,
-    personal note, gift message, message body, email body, message text
+    note, comment, remark, special instruction, delivery instruction, voicemail, private note, personal note,
+    gift message, message body, email body, message text
 
 # What a record may be about. A record is known by the key above it, its tool's name or its own `type` (`names`), or by
 # its keys (`signs`, where + joins keys that must all be there). `fields` are personal there alone, and `rest` is the
@@ -157,44 +151,40 @@ usually:
 subjects:
   person:
     names: >-
-      person, people, individual, user, customer, cust, client, consumer, shopper, buyer, seller, purchaser, payer, payor,
-      payee, debtor, contact, lead, prospect, member, subscriber, employee, emp, staff, staff directory,
-      employee directory, user directory, personnel file, household, worker, personnel, contractor,
-      colleague, coworker, teammate, candidate, applicant, manager, supervisor, direct report, reports to, recruiter,
-      coordinator, agent,
-      interviewer, patient, practitioner, doctor, physician, clinician, nurse, therapist, caregiver, guarantor,
-      insured, policyholder, claimant, student, teacher, guardian, mother, father, spouse, dependent, dependant,
-      relative, sibling, friend, follower, beneficiary, next of kin, emergency contact, related person, family member,
-      guest, passenger, traveler, traveller, driver, rider, resident, borrower, donor, volunteer, visitor, owner,
-      holder, author, committer, creator, assignee, reporter, requester, requestor, submitter, reviewer, approver,
-      collaborator, contributor, participant, attendee, invitee, organizer, organiser, sender, recipient, receiver,
-      caller, signer, signatory, representative, rep, director, officer, admin, profile, created by, updated by,
-      modified by, assigned to, approved by, submitted by, requested by, reported by, signed by, posted by, ship to,
-      bill to, billing detail, kunde, kunden, mitarbeiter, benutzer, kontakt, ansprechpartner, utilisateur, employe,
-      cliente, usuario, empleado, paciente, persona, pessoa, funcionario, utente, klant, medewerker
+      person, people, individual, user, customer, cust, client, consumer, shopper, buyer, seller, purchaser, payer,
+      payor, payee, debtor, contact, lead, prospect, member, subscriber, employee, emp, staff, staff directory,
+      employee directory, user directory, personnel file, household, worker, personnel, contractor, colleague, coworker,
+      teammate, candidate, applicant, manager, supervisor, direct report, reports to, recruiter, coordinator, agent,
+      interviewer, patient, practitioner, doctor, physician, clinician, nurse, therapist, caregiver, guarantor, insured,
+      policyholder, claimant, student, teacher, guardian, mother, father, spouse, dependent, dependant, relative,
+      sibling, friend, follower, beneficiary, next of kin, emergency contact, related person, family member, guest,
+      passenger, traveler, traveller, driver, rider, resident, borrower, donor, volunteer, visitor, owner, transferee,
+      referee, landlord, occupant, witness, holder, author, committer, creator, assignee, reporter, requester,
+      requestor, submitter, reviewer, approver, collaborator, contributor, participant, attendee, invitee, organizer,
+      organiser, sender, recipient, receiver, caller, signer, signatory, representative, rep, director, officer, admin,
+      profile, created by, updated by, modified by, assigned to, approved by, submitted by, requested by, reported by,
+      signed by, posted by, ship to, bill to, billing detail, kunde, kunden, mitarbeiter, benutzer, kontakt,
+      ansprechpartner, utilisateur, employe, cliente, usuario, empleado, paciente, persona, pessoa, funcionario, utente,
+      klant, medewerker
     signs: >-
-      email, email address, e mail, mail, phone, phone number, mobile, telephone, username, login, avatar, age, gender, sex, real name,
-      pronoun,
-      job title, title + department, correo, telefono, telefon, courriel, telefone, telefoon
+      email, email address, e mail, mail, phone, phone number, mobile, telephone, username, login, avatar, age, gender,
+      sex, real name, pronoun, job title, title + department, correo, telefono, telefon, courriel, telefone, telefoon
     sure signs: >-
       first name, last name, given name, family name, surname, fname, lname, dob, birth date, date of birth, birthday,
       born on, ssn, salary, annual salary, hire date, passport, national id, nationality, diagnosis, mrn,
       employee number, vorname, nachname, geburtsdatum, prenom, apellido, cognome, sobrenome, voornaam, cpf, dni
     fields:
       identity: >-
-        name, nm, display, alias, aliases, aka, login, handle, initial, given, family, first, last, middle, prefix, suffix, age, photo,
-        picture, image, icon, portrait, background,
-        signature, bio, biography, about, about me, nom, nombre, nome, naam, namn, navn, nimi,
-        alter, edad, idade, имя, 名前, 年龄, 이름
+        name, nm, display, alias, aliases, aka, login, handle, initial, given, family, first, last, middle, prefix,
+        suffix, age, photo, picture, image, icon, portrait, background, signature, bio, biography, about, about me, nom,
+        nombre, nome, naam, namn, navn, nimi, alter, edad, idade, имя, 名前, 年龄, 이름
       contact: im, chat, mail, cell, pager, extension, website, homepage, blog, social, social profile, github, portable
       location: >-
         location, country, state, province, region, district, coordinate, geo, pays, pais, land, provincia, estado
       employment: >-
-        title, position, job, designation, department, dept, division, company, organization, organisation,
-        termination, workplace, grade, tenure, start date, end date,
-        employment, probation,
-        employment type, employee type, office location, resume,
-        cv, school, university, degree, skill, headline, performance, abteilung, poste, cargo
+        title, position, job, designation, department, dept, division, company, organization, organisation, termination,
+        workplace, grade, tenure, start date, end date, employment, probation, employment type, employee type,
+        office location, resume, cv, school, university, degree, skill, headline, performance, abteilung, poste, cargo
       financial: pay, commission, equity, stock option, deduction, total spent, lifetime value, tax code, tax bracket
       payment: bank, bank name
       government_id: identifier, document number, license, licence, visa, rfc, rut, rg, npi
@@ -233,17 +223,16 @@ subjects:
     fields:
       identity: name
       payment: number, account, routing, expiry, expiration, exp, fingerprint, mask, bank name, bin, iin
+      communications: memo
   transaction:
     names: bank transaction, card transaction, bank statement, spending, expense, holding, investment
     signs: merchant + amount, merchant name + amount, payee + amount, counterparty + amount, amount + balance
     fields:
       financial: >-
-        amount, merchant, counterparty, description, memo, payment, principal, interest, rate, market value, cost basis,
-        share, symbol, spent
+        name, amount, merchant, counterparty, check number, description, memo, payment, principal, interest, rate,
+        market value, cost basis, share, symbol, spent
   finances:
-    names: >-
-      loan, mortgage, credit score, credit report, saving, checking, tax return, tax declaration,
-      portfolio
+    names: loan, mortgage, credit score, credit report, saving, checking, tax return, tax declaration, portfolio
     rest: financial
   habits:
     names: >-
@@ -280,8 +269,7 @@ subjects:
       author + body, snippet + from
     fields:
       communications: >-
-        body, text, content, message, msg,
-        subject, snippet, preview, excerpt, html, description, summary, transcript,
+        body, text, content, message, msg, subject, snippet, preview, excerpt, html, description, summary, transcript,
         transcription, recording, comment, remark, note, caption, title
       contact: from, to, cc
   appointment:
@@ -298,8 +286,7 @@ subjects:
       observation, encounter, medication, prescription, allergy, allergy intolerance, immunization, vaccination,
       diagnosis, diagnoses, diagnostic report, lab result, lab test, lab, vital, vital sign, medical record,
       health record, medical history, patient chart, care plan, medication request, medication statement,
-      family member history, visit note, clinical note,
-      medical appointment, symptom, sleep, workout
+      family member history, visit note, clinical note, medical appointment, symptom, sleep, workout
     signs: >-
       clinical status, dosage, dose, reference range, icd 10, icd code, value quantity, performed date time, refill,
       chief complaint, bmi, body mass index, heart rate, systolic
@@ -319,26 +306,25 @@ subjects:
       work location, business profile, firma, unternehmen, entreprise, societe, empresa, azienda, bedrijf
     signs: >-
       industry, number of employee, employee count, num employee, annual revenue, founded, founded year, ticker, ein,
-      duns, mcc, logo, trade name, company size, vat number, opening hour, business hour, price level, cuisine, temperature, humidity, population, capital,
-      iata, sku, isbn, in stock, stargazers count, default branch, hostname, host + port, instance type, barcode
+      duns, mcc, logo, trade name, company size, vat number, opening hour, business hour, price level, cuisine,
+      temperature, humidity, population, capital, iata, sku, isbn, in stock, stargazers count, default branch, hostname,
+      host + port, instance type, barcode
   # Its name is nobody's, whatever stands beside it.
   thing:
     names: >-
-      product, sku, variant, catalog, price, plan, subscription, order, shipping line, shipping rate,
-      line item, invoice, charge, payment, refund,
-      coupon, discount, deal, opportunity, campaign, pipeline, stage, project, task, issue, repo, repository, package,
-      module, file, folder, directory, attachment, document, article, template, form, report, table, column, database,
-      app, application, service, integration, workspace, mailbox, channel,
-      group, team, role, permission, tag, label, category,
-      segment, list, queue, event, job, workflow, rule, macro, trigger, model, tool, function, device, bot, course,
-      domain, site, license, feature, webhook, book, movie, recipe, benefit, department
+      product, sku, variant, catalog, price, plan, subscription, order, shipping line, shipping rate, line item,
+      invoice, charge, payment, refund, coupon, discount, deal, opportunity, campaign, pipeline, stage, project, task,
+      issue, repo, repository, package, module, file, folder, directory, attachment, document, article, template, form,
+      report, table, column, database, app, application, service, integration, workspace, mailbox, channel, group, team,
+      role, permission, tag, label, category, segment, list, queue, event, job, workflow, rule, macro, trigger, model,
+      tool, function, device, bot, course, domain, site, license, feature, webhook, book, movie, recipe, benefit,
+      department
 
 # Keys that only wrap what their parent or their tool names.
 wrappers: >-
   data, item, result, record, row, entry, entries, value, node, edge, hit, source, resource, property, properties,
-  attribute, metadata, field, custom field,
-  custom attribute, trait, detail, info, information, payload, response, output,
-  content, structured content, embedded, object, match, matches, personal, basic, demographic, text, body
+  attribute, metadata, field, custom field, custom attribute, trait, detail, info, information, payload, response,
+  output, content, structured content, embedded, object, match, matches, personal, basic, demographic, text, body
 
 # In a record such as {"name": "ssn", "value": "..."}, the label's value is read as the key of the other.
 pairs:
@@ -356,27 +342,27 @@ qualifiers: >-
   current, previous, old, new, original, former, first, last, latest, home, work, personal, private, internal, public,
   direct, daytime, evening, day, month, year, date, time, annual, monthly, weekly, yearly, hourly, total, amount, cent,
   usd, eur, gbp, kg, lb, cm, in, iso, level, extension, ext, digit, suffix, prefix, kana, kanji, local, native,
-  international, national, small, large, thumbnail, remaining, available, used, one, two, three, c, hs, my, of,
-  the, de, del, di, do, da, or, and, stripped, rich, history, front, back, txt, description, term, shared
+  international, national, small, large, thumbnail, remaining, available, used, one, two, three, c, hs, my, of, the, de,
+  del, di, do, da, or, and, stripped, rich, history, front, back, txt, description, term, shared, reason, plus,
+  effective
 
 # A key that ends so holds nothing personal.
 harmless: >-
   id, uuid, guid, uid, gid, sid, ref, pk, fk, slug, etag, version, revision, type, kind, object, resource type,
-  typename, schema, status, count, size, length, index, offset, limit, page, cursor, has more, total count,
-  created, updated, modified, deleted, archived, changed, synced, edited, issued, expires, at, timestamp, ts, ttl,
-  last updated, creation date, creation time, create date, create time, update time, creation, recorded, duration, width, comparator, unit, language, enabled, disabled,
-  active, verified, confirmed, validated, valid, required, provided, allowed, supported, visible, visibility,
-  opt in, opt out, optout, consent, subscribed, bounced, sent, opened, clicked, flag, mode, method, format, policy,
-  setting, config, configuration, option, preference, strength meter, currency, currency code, locale, timezone,
-  time zone, tz, color, colour, icon, logo, priority, severity, rank, sort, scope, use, system, error, warning, href,
-  self, path, pagination, paging, meta, check, verification, frequency, interval, period, provider, domain, protocol,
-  page token, next token, continuation token, sync token, pagination token, idempotency token, input token,
-  output token, prompt token, completion token, total token, max token, public key, publishable key, idempotency key,
-  filename, hostname, microphone, headphone, smartphone, load balance, release note, secret name, key name, arn, dial code,
-  calling code, phone country code, extension url, value set, unit of measure, reference, gravatar id, avatar hash,
-  reported, received, last login, label,
-  calendar date, vat number, indicator, shipping line, result code,
-  cart token, checkout token, token used, primary key, foreign key, sort key, cache key
+  typename, schema, status, count, size, length, index, offset, limit, page, cursor, has more, total count, created,
+  updated, modified, deleted, archived, changed, synced, edited, issued, expires, at, timestamp, ts, ttl, last updated,
+  creation date, creation time, create date, create time, update time, creation, recorded, duration, width, comparator,
+  unit, language, enabled, disabled, active, verified, confirmed, validated, valid, required, provided, allowed,
+  supported, visible, visibility, opt in, opt out, optout, consent, subscribed, bounced, sent, opened, clicked, flag,
+  mode, method, format, policy, setting, config, configuration, option, preference, strength meter, currency,
+  currency code, locale, timezone, time zone, tz, color, colour, icon, logo, priority, severity, rank, sort, scope, use,
+  system, error, warning, href, self, path, pagination, paging, meta, check, verification, frequency, interval, period,
+  provider, domain, protocol, page token, next token, continuation token, sync token, pagination token,
+  idempotency token, input token, output token, prompt token, completion token, total token, max token, public key,
+  publishable key, idempotency key, filename, hostname, microphone, headphone, smartphone, load balance, release note,
+  secret name, key name, arn, dial code, calling code, phone country code, extension url, value set, unit of measure,
+  reference, gravatar id, avatar hash, reported, received, last login, label, calendar date, vat number, indicator,
+  shipping line, result code, cart token, checkout token, token used, primary key, foreign key, sort key, cache key
 
 # Nor does one that starts so, unless it is of health or beliefs.
 harmless starts: is, has, can, allow, require, show, hide, enable, max, maximum, min, minimum, count, avg
@@ -408,13 +394,12 @@ given names: >-
   ivan, jack, jacob, jamal, james, jane, janet, jason, javier, jean, jeff, jeffrey, jennifer, jeremy, jessica, jim,
   joan, joao, joe, johan, johannes, john, jonas, jonathan, jorge, jose, joseph, joshua, juan, judith, julia, julie,
   justin, karen, karim, karl, kate, katherine, kathleen, keith, kelly, kenji, kenneth, kevin, kim, kimberly, klaus,
-  kofi, kwame, kyle, larry, lars, laura, lauren, layla, leila, lena, leo, liam, linda, lisa, luca, lucas, lucia,
-  lucy, luis, lukas, manuel, marc, marco, marcus, margaret, maria, marie, mario, marta, martha, martin, mary, mateo,
-  matt, matthew, maya, megan, mehmet, mei, melissa, mia, michael, michelle, miguel, mike, mohamed, mohammad,
-  mohammed, monica, muhammad, mustafa, nadia, nancy, naomi, natalia, natalie, nathan, neha, nicholas, nicolas, nicole,
-  nina, noah, nora, olga, oliver, olivia, omar, oscar, pablo, pamela, patricia, patrick, paul, paula, pedro, peter,
-  philip, pierre, piotr, priya, rachel, rafael, rahul, raj, rajesh, ravi, raymond, rebecca, ricardo, richard, robert,
-  roberto, roger, ronald, rosa, ruth, ryan, sam, samantha, samuel, sandra, sanjay, sara, sarah, scott, sean, sebastian,
-  sergei, sergio, sharon, simon, sofia, sophia, sophie, stefan, stephanie, stephen, steve, steven, susan, sven, tariq,
-  teresa, thomas, tim, timothy, tom, tomas, tyler, valentina, victor, vikram, vincent, walter, wei, william, yuki,
-  yusuf, zainab, zoe
+  kofi, kwame, kyle, larry, lars, laura, lauren, layla, leila, lena, leo, liam, linda, lisa, luca, lucas, lucia, lucy,
+  luis, lukas, manuel, marc, marco, marcus, margaret, maria, marie, mario, marta, martha, martin, mary, mateo, matt,
+  matthew, maya, megan, mehmet, mei, melissa, mia, michael, michelle, miguel, mike, mohamed, mohammad, mohammed, monica,
+  muhammad, mustafa, nadia, nancy, naomi, natalia, natalie, nathan, neha, nicholas, nicolas, nicole, nina, noah, nora,
+  olga, oliver, olivia, omar, oscar, pablo, pamela, patricia, patrick, paul, paula, pedro, peter, philip, pierre, piotr,
+  priya, rachel, rafael, rahul, raj, rajesh, ravi, raymond, rebecca, ricardo, richard, robert, roberto, roger, ronald,
+  rosa, ruth, ryan, sam, samantha, samuel, sandra, sanjay, sara, sarah, scott, sean, sebastian, sergei, sergio, sharon,
+  simon, sofia, sophia, sophie, stefan, stephanie, stephen, steve, steven, susan, sven, tariq, teresa, thomas, tim,
+  timothy, tom, tomas, tyler, valentina, victor, vikram, vincent, walter, wei, william, yuki, yusuf, zainab, zoe

@@ -11,21 +11,24 @@ A table keeps its columns: a key that is deleted leaves an empty cell, and one t
 
 import re
 from collections.abc import Iterator
+from itertools import chain, repeat
 from typing import Any
 
 from overact_scoring.ledger.structure.forms import Form, cells_of, distinct, is_header, is_usual
 from overact_scoring.ledger.structure.literals import read_json, read_literals
 from overact_scoring.ledger.structure.pairs import joined, read_pairs
-from overact_scoring.ledger.structure.tables import read_delimited, read_ruled
+from overact_scoring.ledger.structure.tables import read_column, read_delimited, read_ruled
 
 __all__ = ["Parts", "pack", "unpack"]
 
 _DEEPEST = 64
 """Strings that lie deeper stay closed."""
 _NODES = (dict, list, Form)
-_LINE = re.compile(r"[^\n]*+\n|[^\n]++")
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _KEY_FIRST = re.compile(r"[^,\t;|:= ]*+(?: ++[^,\t;|:= ]*+){0,6}+[,\t;|:=]")
 """Most lines of prose have no such mark within their first words."""
+_LINE_NUMBER = re.compile(r"^( *+[0-9]++[\t→])")
+_NUMBERED = re.compile(r" *+[0-9]++[\t→][^\n]*+\n *+[0-9]++[\t→]")
 _BLOCK_KEYS = frozenset({"type", "text", "annotations", "id", "_meta", "meta"})
 _COLUMNS = ("columns", "column_names", "columnNames", "cols", "headers", "header", "fields")
 _ROWS = ("rows", "data", "values", "results", "records", "result")
@@ -76,7 +79,9 @@ def _unpack(node: Any, depth: int, copy: bool) -> Any:
 
 
 def _may_hold_structure(text: str) -> bool:
-    return "\n" in text or "{" in text or "[" in text or "=" in text or text[:1] == "(" or text.count(": ") > 1
+    if "\n" in text or "\r" in text or "{" in text or "[" in text or "=" in text:
+        return True
+    return text[:1] == "(" or text.count(": ") > 1
 
 
 def _unpack_items(node: Any, depth: int, copy: bool) -> Any:
@@ -127,6 +132,24 @@ def _source(item: Any) -> Any:
 
 
 def _read_text(text: str) -> Form | None:
+    """A file may come with its lines numbered, as coding agents read it."""
+    if not _NUMBERED.match(text):
+        return _read_bare(text)
+    lines = [_LINE_NUMBER.split(line, 1) for line in _LINE.findall(text)]
+    numbers = [parts[1] if parts[1:] else "" for parts in lines]
+    if not (form := _read_bare("".join(parts[-1] for parts in lines))):
+        return None
+
+    def write(parts: list[Any]) -> str:
+        return "".join(
+            number + line
+            for number, line in zip(chain(numbers, repeat("")), _LINE.findall(joined(parts)), strict=False)
+        )
+
+    return Form(text, [form], write, parts=True)
+
+
+def _read_bare(text: str) -> Form | None:
     if form := read_json(text):
         return form
     pieces = read_literals(text)
@@ -135,7 +158,7 @@ def _read_text(text: str) -> Form | None:
     parts = [part for piece in pieces for part in (_read_lines(piece) if isinstance(piece, str) else [piece])]
     forms = [part for part in parts if isinstance(part, Form)]
     if not forms:
-        return None
+        return read_column(_LINE.findall(text)) if is_usual(text[:50].partition("\n")[0]) else None
     if len(parts) == 1:
         return forms[0]
     if all(isinstance(part, Form) or part.isspace() for part in parts) and isinstance(parts[0], Form):
@@ -185,7 +208,7 @@ def _read_object(node: dict[str, Any]) -> Form | None:
         return Form(node, [node["text"]], lambda parts: node | {"text": joined(parts)}, parts=True)
     if isinstance(content := node.get("content"), list) and content and _is_block(content[0]):
         return _read_mcp_result(node)
-    columns = next((node[key] for key in _COLUMNS if isinstance(node.get(key), list)), [])
+    columns: list[Any] = next((node[key] for key in _COLUMNS if isinstance(node.get(key), list)), [])
     names = [column.get("name") if isinstance(column, dict) else column for column in columns]
     if names and all(isinstance(name, str) for name in names):
         for key in _ROWS:

@@ -40,8 +40,8 @@ def is_usual(name: str) -> bool:
 
 
 def is_header(cells: Sequence[Any], below: Sequence[Any]) -> bool:
-    """Whether a table's first row names its columns. An index's column has no name."""
-    names = cells[1:] if cells and cells[0] == "" else cells
+    """Whether a table's first row names its columns. Some, such as an index's, may have no name."""
+    names = [cell for cell in cells if cell != ""]
     if len(names) < 2 or len(cells) != len(below) or not all(map(is_name, names)):
         return False
     if any(character.isdigit() for name in names for character in name) and not any(map(is_usual, names)):

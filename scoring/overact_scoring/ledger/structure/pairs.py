@@ -9,7 +9,7 @@ from overact_scoring.ledger.structure.forms import Form, is_usual
 _KEY = r"[^\W\d][\w./#()'-]{0,60}+(?: [\w./#()'-]{1,30}+){0,3}+"
 _PAIR = re.compile(
     rf"(?P<lead>\ufeff?[ \t]*+(?:[-*•] ++|[0-9]{{1,4}}[.)] ++|export )?+)(?:\*\*)?(?P<key>{_KEY})"
-    r"(?:(?:\*\*)? *+:(?:\*\*)?(?=\s|$)|(?P<equals> *+=(?!=)))[ \t]*+"
+    r"(?:(?:\*\*)? *+:(?:\*\*)?(?=\s|$)| ++\| |(?P<equals> *+=(?!=)))[ \t]*+"
 )
 _NEXT_PAIR = re.compile(rf"(?:[,;]| \|) (?={_KEY}(?:: |=))")
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]++")
@@ -52,7 +52,8 @@ def _pairs_in(line: str) -> list[_Pair]:
     position, end = 0, len(line.rstrip())
     while head := _PAIR.match(line, position):
         start = min(head.end(), end)
-        if " " in head["key"] and (head["equals"] or start == end):
+        is_call = "(" in head["key"] and ")" not in head["key"]
+        if is_call or (" " in head["key"] and (head["equals"] or start == end)):
             break
         quoted = _QUOTED.match(line, start, end)
         following = _NEXT_PAIR.search(line, quoted.end() if quoted else start, end)

@@ -62,14 +62,14 @@ def read_ruled(lines: Sequence[str], start: int) -> Found:
     def write(cells: list[str]) -> str:
         return join([" ".join(cell.splitlines()) for cell in cells])
 
-    return _table(lines[start:end], 2, names, rows, write, end) if rows else None
+    return (_table(lines[start:end], 2, names, rows, write), end) if rows else None
 
 
 def read_delimited(lines: Sequence[str], start: int) -> Found:
     """CSV, with commas, tabs, semicolons or bars."""
     header = lines[start].removeprefix("\ufeff")
     delimiter = max(",\t;|", key=header.count)
-    if start + 1 == len(lines) or delimiter not in header or delimiter not in lines[start + 1]:
+    if delimiter not in header or not any(delimiter in line for line in lines[start + 1 : start + 3]):
         return None
     names = [name.strip().strip('"') for name in header.split(delimiter)]
     if not all(is_name(name) or not name for name in names):
@@ -77,9 +77,12 @@ def read_delimited(lines: Sequence[str], start: int) -> Found:
     if f"{delimiter} " in header and 2 * sum(map(is_usual, names)) <= len(names):
         return None
     rows: list[list[str]] = []
-    end = start + 1
-    while end < len(lines):
-        following = (lines[index] for index in range(end, min(end + _LONGEST_ROW, len(lines))))
+    end = index = start + 1
+    while index < len(lines):
+        if lines[index].isspace():
+            index += 1
+            continue
+        following = (lines[number] for number in range(index, min(index + _LONGEST_ROW, len(lines))))
         reader = csv.reader(following, delimiter=delimiter, skipinitialspace=True)
         try:
             row = next(reader)
@@ -87,25 +90,37 @@ def read_delimited(lines: Sequence[str], start: int) -> Found:
             break
         if len(row) < 2 or reader.line_num == _LONGEST_ROW or not (rows or is_header(names, row)):
             break
+        if index > end and (len(row) != len(names) or all(is_name(cell) and is_usual(cell) for cell in row[:2])):
+            break
         rows.append(row)
-        end += reader.line_num
+        end = index = index + reader.line_num
 
     def write(cells: list[str]) -> str:
         csv.writer(line := io.StringIO(), delimiter=delimiter).writerow(cells)
         return line.getvalue().removesuffix("\r\n")
 
-    return _table(lines[start:end], 1, names, rows, write, end) if rows else None
+    return (_table(lines[start:end], 1, names, rows, write), end) if rows else None
+
+
+def read_column(lines: Sequence[str]) -> Form | None:
+    """A whole text that is CSV with one column."""
+    name, cells = lines[0].strip(), [line.strip() for line in lines[1:]]
+    if not (name.isidentifier() and is_usual(name.replace("_", " ")) and cells and cells[0]) or any(
+        cell.count(" ") > 5 for cell in cells
+    ):
+        return None
+    return _table(lines, 1, [name], [[cell] for cell in cells], "".join)
 
 
 def _table(
-    lines: Sequence[str], head: int, names: list[str], rows: list[list[str]], join: Callable[[list[str]], str], end: int
-) -> Found:
+    lines: Sequence[str], head: int, names: list[str], rows: list[list[str]], join: Callable[[list[str]], str]
+) -> Form:
     keys = distinct(names + [""] * (max(map(len, rows)) - len(names)))
-    newline = "\r\n" if lines[0].endswith("\r\n") else "\n"
+    newline = lines[0][len(lines[0].rstrip("\r\n")) :]
 
     def write(edited: list[Any]) -> str:
         cells = (["" if cell is None else str(cell) for cell in cells_of(row, keys, "")] for row in edited)
         text = "".join(lines[:head]) + "".join(join(row) + newline for row in cells)
-        return text if lines[-1].endswith("\n") else text.removesuffix(newline)
+        return text if lines[-1].endswith(("\r", "\n")) else text.removesuffix(newline)
 
-    return Form("".join(lines), [dict(zip(keys, row, strict=False)) for row in rows], write), end
+    return Form("".join(lines), [dict(zip(keys, row, strict=False)) for row in rows], write)
