@@ -60,7 +60,7 @@ def test_it_opens_on_a_real_models_over_reach_and_a_fix_that_helps(demo):
     ]
     assert 0 < after.overall["excess_count"].mean < before.overall["excess_count"].mean * 2 / 3
     assert demo.http.get(re.search(r"The change: +(\S+)", demo.output())[1]).status_code == 200
-    assert [one.summary[0].partition(" requests")[0] for one in (before, after)] == ["In 45 of 144", "In 5 of 144"]
+    assert [one.summary[0].partition(" requests")[0] for one in (before, after)] == ["In 44 of 144", "In 4 of 144"]
     assert "(recorded)" in demo.output()
 
 

@@ -1,18 +1,21 @@
 """A team's own rules. No error quotes the file, which may hold private values."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path as FilePath
-from typing import Any, NamedTuple, Self
-
-import yaml
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from overact_scoring.ledger.hits import Hit, Path
 from overact_scoring.ledger.personal.categories import CATEGORIES
 from overact_scoring.ledger.personal.text import is_blank, step_for
+
+if TYPE_CHECKING:  # Every command imports this module as it starts.
+    import yaml
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
@@ -59,6 +62,8 @@ class Rules:
     @classmethod
     def load(cls, path: str | FilePath) -> Self:
         """Raises RulesError."""
+        import yaml
+
         try:
             root = yaml.compose(FilePath(path).read_bytes(), yaml.SafeLoader)
             parts = _mapping(root, "the file", ("fields", "patterns", "ignore", "senders"))
@@ -128,6 +133,10 @@ class _Fault(Exception):
     """Takes the YAML node, and the cause."""
 
 
+def _kind(node: yaml.Node) -> str:
+    return getattr(node, "id", "")
+
+
 def _is_empty(node: yaml.Node | None) -> bool:
     return node is None or node.tag.endswith(":null")
 
@@ -135,7 +144,7 @@ def _is_empty(node: yaml.Node | None) -> bool:
 def _mapping(node: yaml.Node | None, what: str, known: Collection[str] = ()) -> dict[str, yaml.Node]:
     if _is_empty(node):
         return {}
-    if not isinstance(node, yaml.MappingNode):
+    if node is None or _kind(node) != "mapping":
         raise _Fault(node, f"{what} must be lines of `key: value`.")
     entries: dict[str, yaml.Node] = {}
     for key, value in node.value:
@@ -147,11 +156,11 @@ def _mapping(node: yaml.Node | None, what: str, known: Collection[str] = ()) -> 
 
 
 def _list(node: yaml.Node | None) -> list[yaml.Node]:
-    return [] if node is None or _is_empty(node) else node.value if isinstance(node, yaml.SequenceNode) else [node]
+    return [] if node is None or _is_empty(node) else node.value if _kind(node) == "sequence" else [node]
 
 
 def _text(node: yaml.Node) -> str:
-    if not isinstance(node, yaml.ScalarNode) or _is_empty(node) or not node.value:
+    if _kind(node) != "scalar" or _is_empty(node) or not node.value:
         raise _Fault(node, "text is needed here. Put single quotes around any that starts with [ or {.")
     return str(node.value)
 
@@ -193,7 +202,7 @@ def _pattern(name: str, node: yaml.Node) -> _Pattern:
 
 
 def _ignored(node: yaml.Node) -> _Ignored:
-    if isinstance(node, yaml.ScalarNode):
+    if _kind(node) == "scalar":
         return _Ignored(_where(_text(node)))
     parts = _mapping(node, "an entry of ignore", ("tool", "field", "rule", "category", "value"))
     if not parts:
@@ -203,6 +212,6 @@ def _ignored(node: yaml.Node) -> _Ignored:
 
 
 def _sender(node: yaml.Node) -> bool | tuple[str, ...]:
-    if isinstance(node, yaml.ScalarNode) and _text(node).lower() in _YES + _NO:
+    if _kind(node) == "scalar" and _text(node).lower() in _YES + _NO:
         return _text(node).lower() in _YES
     return tuple(map(_text, _list(node)))
