@@ -179,10 +179,9 @@ class Narrowing:
         """A copy of a list or an object. JSON loses a withheld key; in text or in a list, a placeholder stands in."""
         if len(path) > _DEEPEST:
             raise RecursionError
-        if type(node) is dict or type(node) is list or path is _ROOT:
-            node = node if path is _ROOT else node.copy()
-        else:
-            is_text, node = _is_prose(node.form.source, is_text), copy(node)
+        if form := getattr(node, "form", None):
+            is_text = _is_prose(form.source, is_text)
+        node = node.copy() if type(node) is dict or type(node) is list else copy(node)
         is_list, cuts = isinstance(node, list), len(self.cuts)
         holds_rows = is_list and not isinstance(node, Parts)
         if holds_rows and not (is_row and not any(isinstance(one, dict) for one in node)):

@@ -154,8 +154,9 @@ def _tool_result(result: Json, visitor: Visitor) -> Json:
     narrowed = visitor.data(data)
     whole = {key: narrowed} if key else narrowed
     text = content[0].get("text") if len(content) == 1 and _is_block(content[0]) else None
+    # The usual second copy is not read again.
     parsed = None if text is None or text == data else _as_json(text)
-    if text is not None and (text == data or parsed in (data, structured)):  # The usual second copy is read only once.
+    if text is not None and (text == data or (parsed is not None and parsed in (data, structured))):
         if narrowed != data:
             text = narrowed if text == data else _dumped(narrowed if parsed == data else whole)
         content = [_others(content[0], visitor, {"text": text})]

@@ -55,7 +55,7 @@ def _listed(value: Any) -> Any:
 
 
 def _spelled_out(value: Any) -> Any:
-    if value is None or value in ("allow", "deny"):
+    if value in ("allow", "deny"):
         return {"deny": value == "deny"}
     if not isinstance(value, Mapping):
         raise ValueError("must be allow, deny, or a mapping of rules")

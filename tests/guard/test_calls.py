@@ -194,7 +194,7 @@ def test_a_name_tells_a_read_from_an_action_or_leaves_it_open(reads, names):
 def test_annotations_come_before_the_name_and_the_policy_before_both():
     def gains_fields(name, read_only, policy=None):
         entry = {"name": name, "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": read_only}}
-        engine = Engine(Policy.load({"ask_fields": True, "tools": {name: policy}}), [ToolSpec.from_mcp(entry)])
+        engine = Engine(Policy.load({"ask_fields": True, "tools": {name: policy or {}}}), [ToolSpec.from_mcp(entry)])
         return "fields" in engine.offered_mcp(entry)["inputSchema"].get("properties", ())
 
     assert [gains_fields("send_report", True), gains_fields("get_token", False)] == [True, False]

@@ -70,6 +70,7 @@ def test_anchors_share_rules(tmp_path):
         ("tools:\n  send_email:\n    may_send:\n      helth: [a@b.example]\n", 4, "Did you mean 'health'?"),
         ("ask_fields: true\ntools:\n  list_contact: deny\n", 3, "Did you mean 'list_contacts'?"),
         ("tools:\n  list_contacts: block\n", 2, "must be allow, deny, or a mapping"),
+        ("tools:\n  list_contacts:\n", 2, "must be allow, deny, or a mapping"),
         ("tools:\n  list_contacts: false\n", 2, "must be allow, deny, or a mapping"),
         ("tools:\n  search_email:\n    max_items: 0\n", 3, "must be 1 or more"),
         ("tools:\n  search_email:\n    max_items: true\n", 3, "must be a whole number"),

@@ -103,6 +103,8 @@ FORMS = [
     {"content": [text("c-17 is on the annual plan")], "ssn": 536904399},
     {"error": {"code": 409, "message": "c-17 has an annual plan", "ssn": 536904399}},
     {"content": f"Id: c-17\nPlan: annual\nSSN: {SSN}\n"},
+    {"content": [text(f"c-17, annual, {SSN}")], "structuredContent": {"result": None}} | {"_meta": {"ssn": SSN}},
+    f"Got:\n{ {'content': [text('c-17')], 'structuredContent': {'result': CUSTOMER}} }",
     {"customer": CUSTOMER, "summary": f"ref {SSN}", "by_key": {SSN: {"plan": "annual"}}, "number": 536904399},
 ]
 
