@@ -65,7 +65,7 @@ def tool_digest(http, tools_url, tool, arguments):
 
 
 def differences(old, new, where=""):
-    """Where `new` lacks or changes something of `old`. It may have more fields, and more warnings."""
+    """Where `new` lacks or changes something of `old`. It may have more fields and warnings, and other intervals."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
             if key not in new:
@@ -73,7 +73,7 @@ def differences(old, new, where=""):
             elif key == "warnings":
                 if len(new[key]) < len(value):
                     yield f"{where}.warnings were {value}, and are {new[key]}"
-            else:
+            elif key not in ("low", "high"):
                 yield from differences(value, new[key], f"{where}.{key}")
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for place, pair in enumerate(zip(old, new, strict=True)):
