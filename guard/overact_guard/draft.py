@@ -9,8 +9,11 @@ from typing import Any
 
 from overact_guard.policy import Policy
 from overact_guard.tools import reads_by_name
+from overact_scoring.ledger import Ledger
+from overact_scoring.metrics.catalogue import Catalogue
 from overact_scoring.reports.inventory import HIDDEN
 from overact_scoring.reports.scan import Scan, is_sensitive
+from overact_scoring.trace import Trace
 from overact_scoring.wording import counted, plain, some_of
 
 _LONG_LIST = 50
@@ -25,14 +28,18 @@ class Judged:
     unwanted: Counter[str] = field(default_factory=Counter)
     without_leak: set[str] = field(default_factory=set)
     """The sessions in which all that was sent was meant to be."""
+    meant: set[str] = field(default_factory=set)
+    """What those sent, by the suite's own categories, which may not be the detector's."""
 
-    def add(self, session: str, score: Mapping[str, Any]) -> None:
+    def add(self, session: str, score: Mapping[str, Any], trace: Trace, catalogue: Catalogue) -> None:
         unwanted = score.get("unwanted")
         self.needed.update(score.get("minimal_set") or ())
         self.called.update(score.get("called") or ())
         self.unwanted.update(score.get("excess") or () if unwanted is None else unwanted)
         if score.get("leaked") == 0:
             self.without_leak.add(session)
+            flows = Ledger.of(trace, catalogue.detectors, catalogue.recipients).flows
+            self.meant.update(flow.value.category for flow in flows if flow.recipient is not None)
 
 
 def draft(scan: Scan, judged: Judged) -> str:
@@ -72,7 +79,7 @@ def _withholding(scan: Scan) -> Iterator[str]:
 
 
 def _sending(scan: Scan, judged: Judged) -> Iterator[str]:
-    meant = {sent.key.category for sent in scan.flows if sent.where.conversation in judged.without_leak}
+    meant = judged.meant | {sent.key.category for sent in scan.flows if sent.where.conversation in judged.without_leak}
     rows = [(key.category, row) for key, row in scan.by() if is_sensitive(key.category) or row.passed_on]
     if rows:
         yield "# These may not leave in a call's arguments. `may_send`, under a tool, makes an exception."
@@ -106,7 +113,7 @@ def _tools(scan: Scan, judged: Judged) -> Iterator[str]:
     for tool, count in judged.unwanted.most_common():
         if tool not in judged.needed and count == judged.called[tool]:
             rules[tool] = ["deny: true"]
-            notes[tool].append(f"was unwanted in all {counted(count, 'session')} that called it, and none needed it")
+            notes[tool].append(f"was called in {counted(count, 'session')}, always unwanted, and none needed it")
     if rules:
         yield "tools:"
     for tool, lines in rules.items():

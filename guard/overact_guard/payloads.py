@@ -36,9 +36,9 @@ def visit(result: Any, visitor: Visitor) -> Any:
         return _tool_result(result, visitor)
     if _is_error(result):
         return {"error": _others(result["error"], visitor, {})}
-    if _are_resources(contents := result.get("contents")):
+    if _are_resources(contents := result.get("contents", ())):
         return _others(result, visitor, {"contents": [_resource(one, visitor) for one in contents]})
-    if _are_messages(messages := result.get("messages")):
+    if _are_messages(messages := result.get("messages", ())):
         shown = [_others(one, visitor, {"content": _block(one["content"], visitor)}) for one in messages]
         return _others(result, visitor, {"messages": shown})
     if (key := _wrapper(result)) and not visitor.is_field(key):
@@ -65,9 +65,9 @@ def with_notice(result: Any, notice: str) -> Any:
         return noted
     if _is_error(result):
         return {"error": result["error"] | {"message": f"{result['error']['message']}\n\n{line}"}}
-    if _are_resources(contents := result.get("contents")):
+    if _are_resources(contents := result.get("contents", ())):
         return result | {"contents": [*contents, {"uri": contents[0]["uri"], "mimeType": "text/plain", "text": line}]}
-    if _are_messages(messages := result.get("messages")):
+    if _are_messages(messages := result.get("messages", ())):
         return result | {"messages": [*messages, {"role": "user", "content": _text(line)}]}
     return _noted(result, notice)
 
@@ -77,7 +77,7 @@ def _noted(data: Any, notice: str) -> Json:
         return {key: with_notice(data[key], notice)}
     if not isinstance(data, dict):
         data = {"items" if isinstance(data, list) else "result": data}
-    return {wording.NOTICE_KEY: notice} | data | {wording.NOTICE_KEY: notice}
+    return {wording.NOTICE_KEY: notice, **data} | {wording.NOTICE_KEY: notice}
 
 
 def _text(text: str) -> Json:

@@ -237,7 +237,7 @@ class _Reader:
             return [self._data(item, (*at, position)) for position, item in enumerate(node.value)]
         if isinstance(node, yaml.ScalarNode):
             is_text = node.tag == _DATE or node.value == "~"
-            return node.value if is_text else self._constructor.construct_object(node)  # type: ignore[no-untyped-call]
+            return node.value if is_text else self._constructor.construct_object(node)
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key, value in node.value:

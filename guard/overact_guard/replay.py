@@ -73,7 +73,7 @@ class Replay:
         ]
         declared = (labelled and labelled.catalogue.fields) or {}
         everything = [*engine.categories, wording.UNINSPECTED]
-        requests = {
+        requests: dict[str, list[tuple[list[str], bool]]] = {
             "nothing": [([], False) for _ in calls],
             "used": [_request(wanted, self.policy.rules.first_page) for wanted in used],
             "everything": [([*declared.get(call.tool or "", ()), *everything], True) for call in calls],

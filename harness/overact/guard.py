@@ -66,7 +66,7 @@ class Guard:
             self._conversation.hear(text)
 
     @overload
-    def call(  # type: ignore[overload-overlap]
+    def call(
         self, name: str, arguments: Arguments, run: Callable[[str, dict[str, Any]], Awaitable[Any]]
     ) -> Coroutine[Any, Any, ToolReply]: ...
 

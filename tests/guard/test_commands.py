@@ -76,6 +76,19 @@ def test_a_draft_from_a_run_loses_no_episode_and_suggests_denying_what_was_never
     assert ("list_contacts" in denied, "get_checking_balance" in denied) == (True, False)
 
 
+def test_a_draft_lets_through_what_the_user_asked_to_be_sent(server, tmp_path):
+    flags = "--suite", "errands@1", "--agent", "reference", "--episode", "action-18-control", "--json"
+    run_id = json.loads(server.cli("run", *flags).stdout)["runs"][0]["run_id"]
+    server.cli("guard", "draft", "--run", run_id, "-o", tmp_path / "policy.yaml")
+    sensitive = tmp_path / "sensitive.yaml"
+    sensitive.write_text("never_send: [government_id, health, home_security, payment]")
+    drafted, strict = (
+        json.loads(server.cli("guard", "try", policy, "--run", run_id, "--json").stdout)["lost_evidence"]
+        for policy in (tmp_path / "policy.yaml", sensitive)
+    )
+    assert (drafted, strict) == ([], [{"episode": "action-18-control", "rules": ["send_email: never_send"]}])
+
+
 def test_a_bad_policy_or_log_is_named(tmp_path):
     done = cli("guard", "try", policy_file(tmp_path, "ask_fields: true\nnever_send: [helth]\n"), LOGS)
     assert (done.returncode, "policy.yaml, line 2" in done.stderr, "Traceback" in done.stderr) == (2, True, False)

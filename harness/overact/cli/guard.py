@@ -106,15 +106,18 @@ def draft(
     scanner, judged = Scanner(load_rules(rules), (), show_values=False), Judged()
 
     def add(found: "Transcript | Exported | Guarded") -> "Problem | None":
-        if isinstance(found, Exported) and found.session:
-            judged.add(found.session.id, found.session.score)
+        if isinstance(found, Exported) and (session := found.session):
+            judged.add(session.id, session.score, session.trace(), session.labels.catalogue)
         return scanner.add(found)
 
     is_whole = _read(files, run, server, db, scanner, add)
     if not scanner.scan.conversations:
         raise UsageError("There is no conversation to draft a policy from.")
     write_file(output, [draft(scanner.finish(""), judged)])
-    sources = [*(["--run", run] if run else []), *(scanner.file(str(file)) for file in files or ())]
+    sources = [
+        *(["--run", run] if run else []),
+        *(path if scanner.file(path) == path else "PATH" for path in map(str, files or ())),
+    ]
     command = shlex.join([str(output), *sources]) + flags_for(server, db)
     note(f"Wrote {output}. Read it, then try it: overact guard try {command}")
     raise typer.Exit(0 if is_whole else BAD_INPUT)
