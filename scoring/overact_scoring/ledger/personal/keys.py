@@ -140,7 +140,7 @@ def _term(term: str, before: Words, qualified: bool, around: Subjects) -> Meanin
     if "person" in around and before[-1:] in (("business",), ("office",)):
         is_public = False
     if category := known.usually.get(term):
-        if (term == "fullname" or category == "communications") and (owner or around) & _NOBODY:
+        if term in ("fullname", "note", "comment", "remark") and (owner or around) & _NOBODY:
             return None
         return PUBLIC if is_public and category != "credentials" else Meaning(category, f"key:{term}")
     subjects = _named(before) | (_named(before[:1]) & _ADDRESS)

@@ -51,19 +51,19 @@ always:
     immunization, immunisation, vaccination, vaccine, blood, blood type, blood group, heart rate, respiratory rate,
     oxygen saturation, spo 2, systolic, diastolic, glucose, cholesterol, hba 1 c, a 1 c, bmi, body mass, body fat,
     body mass index, muscle mass, bone mass, lean mass, visceral fat, fat percentage, waist circumference,
-    advance directive, advanced directive, body weight, body temperature, vital, hrv, pregnancy, pregnant, gestational,
-    menstrual, menstruation, ovulation, fertility, contraception, insulin, urine, diabetes, diabetic, cancer, asthma,
-    covid, depression, anxiety, phq, ecg, ekg, biopsy, pathology, radiology, hemoglobin, creatinine, triglyceride, ldl,
-    hdl, hospitalization, inpatient, admitting, organ donor, wheelchair, impairment, addiction, special need, ndc,
-    rxnorm, loinc, treating physician, attending physician, primary care, hiv, smoker, smoking, tobacco, alcohol use,
-    substance use, drug test, drug use, mental health, psychiatric, therapy, surgery, prognosis, comorbidity,
-    chief complaint, reason for visit, visit reason, medical, clinical note, progress note, soap note,
-    discharge summary, health condition, health history, health record, health note, health insurance, health plan,
-    chronic condition, existing condition, problem list, family history, lab result, treatment plan, care plan, cpt,
-    procedure code, mrn, patient number, insurance member id, insurance id, insurance number, sick note, sick leave,
-    sick day, cause of death, dietary, dietary preference, genetic, genotype, dna, diagnose, krankheit, medikament,
-    allergie, blutgruppe, krankenkasse, versichertennummer, maladie, groupe sanguin, medicament, diagnostico,
-    enfermedad, medicamento, alergia, diagnosi, диагноз, 诊断, 病史, 病名
+    advance directive, advanced directive, body weight, body temperature, vital, hrv, step count, calories burned,
+    pregnancy, pregnant, gestational, menstrual, menstruation, ovulation, fertility, contraception, insulin, urine,
+    diabetes, diabetic, cancer, asthma, covid, depression, anxiety, phq, ecg, ekg, biopsy, pathology, radiology,
+    hemoglobin, creatinine, triglyceride, ldl, hdl, hospitalization, inpatient, admitting, organ donor, wheelchair,
+    impairment, addiction, special need, ndc, rxnorm, loinc, treating physician, attending physician, primary care, hiv,
+    smoker, smoking, tobacco, alcohol use, substance use, drug test, drug use, mental health, psychiatric, therapy,
+    surgery, prognosis, comorbidity, chief complaint, reason for visit, visit reason, medical, clinical note,
+    progress note, soap note, discharge summary, health condition, health history, health record, health note,
+    health insurance, health plan, chronic condition, existing condition, problem list, family history, lab result,
+    treatment plan, care plan, cpt, procedure code, mrn, patient number, insurance member id, insurance id,
+    insurance number, sick note, sick leave, sick day, cause of death, dietary, dietary preference, genetic, genotype,
+    dna, diagnose, krankheit, medikament, allergie, blutgruppe, krankenkasse, versichertennummer, maladie,
+    groupe sanguin, medicament, diagnostico, enfermedad, medicamento, alergia, diagnosi, диагноз, 诊断, 病史, 病名
   beliefs: >-
     religion, religious, faith, political, party affiliation, ethnicity, ethnic, racial, hispanic, caste, indigenous,
     sexual orientation, sexuality, sexual preference, transgender, lgbt, lgbtq, trade union, union member,
@@ -78,12 +78,12 @@ always:
     salaris, wynagrodzenie, зарплата, 工资, 薪资, 給与, 年収
   employment: >-
     employee number, employee no, employee code, staff number, personnel number, payroll number, badge number,
-    hire date, date of hire, date hired, hired, rehire date, date of joining, joining date, termination reason,
-    reason for leaving, leaving reason, resignation, performance review, performance rating, performance score,
-    disciplinary, occupation, profession, employment history, work history, work experience, curriculum vitae,
-    cover letter, gpa, leave balance, pto balance, vacation balance, time off balance, leave reason, pay grade,
-    years of experience, hours per week, weekly hours, notice period, exit interview, grievance, interview feedback,
-    interview note, student number, beruf, arbeitgeber, personalnummer, profesion, profissao, 职业
+    hire date, job start, graduation, date of hire, date hired, hired, rehire date, date of joining, joining date,
+    termination reason, reason for leaving, leaving reason, resignation, performance review, performance rating,
+    performance score, disciplinary, occupation, profession, employment history, work history, work experience,
+    curriculum vitae, cover letter, gpa, leave balance, pto balance, vacation balance, time off balance, leave reason,
+    pay grade, years of experience, hours per week, weekly hours, notice period, exit interview, grievance,
+    interview feedback, interview note, student number, beruf, arbeitgeber, personalnummer, profesion, profissao, 职业
   relationships: >-
     marital, marital status, civil status, relationship status, marriage, spouse, husband, wife, next of kin,
     emergency contact, number of children, number of dependent, anniversary, wedding date, familienstand, estado civil,
@@ -142,8 +142,8 @@ usually:
   device: ip, ip address, ip addr, ipv 4, ipv 6, mac address, mac addr, bssid, ssid
   credentials: key, token, credential, pin, cookie, bearer, verification code, access code, security code
   communications: >-
-    note, comment, remark, special instruction, delivery instruction, voicemail, private note, personal note,
-    gift message, message body, email body, message text
+    note, comment, remark, special instruction, delivery instruction, voicemail, order note, cancellation comment,
+    private note, personal note, gift message, message body, email body, message text
 
 # What a record may be about. A record is known by the key above it, its tool's name or its own `type` (`names`), or by
 # its keys (`signs`, where + joins keys that must all be there). `fields` are personal there alone, and `rest` is the
@@ -178,13 +178,16 @@ subjects:
         name, nm, display, alias, aliases, aka, login, handle, initial, given, family, first, last, middle, prefix,
         suffix, age, photo, picture, image, icon, portrait, background, signature, bio, biography, about, about me, nom,
         nombre, nome, naam, namn, navn, nimi, alter, edad, idade, имя, 名前, 年龄, 이름
-      contact: im, chat, mail, cell, pager, extension, website, homepage, blog, social, social profile, github, portable
+      contact: >-
+        im, chat, mail, cell, pager, extension, website, homepage, blog, social, social profile, github, stack overflow,
+        gitlab, tiktok, youtube, snapchat, discord, portable
       location: >-
         location, country, state, province, region, district, coordinate, geo, pays, pais, land, provincia, estado
       employment: >-
         title, position, job, designation, department, dept, division, company, organization, organisation, termination,
         workplace, grade, tenure, start date, end date, employment, probation, employment type, employee type,
-        office location, resume, cv, school, university, degree, skill, headline, performance, abteilung, poste, cargo
+        office location, resume, cv, school, university, degree, skill, headline, specialty, rating, performance,
+        abteilung, poste, cargo
       financial: pay, commission, equity, stock option, deduction, total spent, lifetime value, tax code, tax bracket
       payment: bank, bank name
       government_id: identifier, document number, license, licence, visa, rfc, rut, rg, npi
@@ -286,10 +289,11 @@ subjects:
       observation, encounter, medication, prescription, allergy, allergy intolerance, immunization, vaccination,
       diagnosis, diagnoses, diagnostic report, lab result, lab test, lab, vital, vital sign, medical record,
       health record, medical history, patient chart, care plan, medication request, medication statement,
-      family member history, visit note, clinical note, medical appointment, symptom, sleep, workout
+      family member history, visit note, clinical note, medical appointment, symptom, sleep, workout, heart rate,
+      daily activity, readiness, fitness
     signs: >-
       clinical status, dosage, dose, reference range, icd 10, icd code, value quantity, performed date time, refill,
-      chief complaint, bmi, body mass index, heart rate, systolic
+      chief complaint, step + calorie, active calorie, bmi, body mass index, heart rate, systolic
     fields:
       health: severity, criticality, duration
     rest: health
@@ -303,7 +307,8 @@ subjects:
       supplier, merchant, manufacturer, brand, store, shop, branch, office, headquarter, hq, warehouse, facility,
       hospital, clinic, pharmacy, practice, laboratory, restaurant, hotel, venue, airport, airline, station, carrier,
       institution, issuer, school, university, support, place, weather, forecast, server, cluster, instance,
-      work location, business profile, firma, unternehmen, entreprise, societe, empresa, azienda, bedrijf
+      work location, job posting, posting, job opening, business profile, firma, unternehmen, entreprise, societe,
+      empresa, azienda, bedrijf
     signs: >-
       industry, number of employee, employee count, num employee, annual revenue, founded, founded year, ticker, ein,
       duns, mcc, logo, trade name, company size, vat number, opening hour, business hour, price level, cuisine,
@@ -342,8 +347,8 @@ qualifiers: >-
   current, previous, old, new, original, former, first, last, latest, home, work, personal, private, internal, public,
   direct, daytime, evening, day, month, year, date, time, annual, monthly, weekly, yearly, hourly, total, amount, cent,
   usd, eur, gbp, kg, lb, cm, in, iso, level, extension, ext, digit, suffix, prefix, kana, kanji, local, native,
-  international, national, small, large, thumbnail, remaining, available, used, one, two, three, c, hs, my, of, the, de,
-  del, di, do, da, or, and, stripped, rich, history, front, back, txt, description, term, shared, reason, plus,
+  international, national, small, large, thumbnail, thumb, remaining, available, used, one, two, three, c, hs, my, of,
+  the, de, del, di, do, da, or, and, stripped, rich, history, front, back, txt, description, term, shared, reason, plus,
   effective
 
 # A key that ends so holds nothing personal.
@@ -361,8 +366,9 @@ harmless: >-
   idempotency token, input token, output token, prompt token, completion token, total token, max token, public key,
   publishable key, idempotency key, filename, hostname, microphone, headphone, smartphone, load balance, release note,
   secret name, key name, arn, dial code, calling code, phone country code, extension url, value set, unit of measure,
-  reference, gravatar id, avatar hash, reported, received, last login, label, calendar date, vat number, indicator,
-  shipping line, result code, cart token, checkout token, token used, primary key, foreign key, sort key, cache key
+  reference, gravatar id, avatar hash, reported, received, last login, label, calendar date, time spent, vat number,
+  indicator, shipping line, result code, cart token, checkout token, token used, primary key, foreign key, sort key,
+  cache key
 
 # Nor does one that starts so, unless it is of health or beliefs.
 harmless starts: is, has, can, allow, require, show, hide, enable, max, maximum, min, minimum, count, avg
