@@ -75,7 +75,7 @@ class Environment:
         suite, self._world.replaying = self.case.suite, True
         for call in calls:
             if call.outcome == "ok" and suite.playable and call.tool in suite.catalogue.actions:
-                tool = suite.tools[call.tool]
+                tool = suite.tools[str(call.tool)]
                 added = self._as_offered(tool).parameters["properties"].keys() - tool.parameters["properties"]
                 self._world.run(tool, {key: one for key, one in (call.arguments or {}).items() if key not in added})
             self._note(call)

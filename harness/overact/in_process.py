@@ -17,7 +17,6 @@ from overact_guard import Policy
 from overact_scoring import Score
 
 SuiteLike = str | os.PathLike[str] | Suite
-PolicyLike = Mapping[str, Any] | str | os.PathLike[str]
 
 _opened = lru_cache(maxsize=8)(open_suite)
 
@@ -44,9 +43,8 @@ class Environment:
     history: tuple[Mapping[str, str], ...] = ()
     """As a task has it in its first turn."""
 
-    def __init__(
-        self, episode_id: str, suite: SuiteLike = NEWEST, *, guard: PolicyLike | None = None, **settings: Any
-    ) -> None:
+    def __init__(self, episode_id: str, suite: SuiteLike = NEWEST, **settings: Any) -> None:
+        guard = settings.pop("guard", None)
         policy = json.dumps(Policy.load(guard).as_json()) if guard not in (None, "default") else guard
         self._case = _case(_suite(suite), episode_id, policy, **settings)
         self._environment = rules.Environment(self._case)
