@@ -10,6 +10,7 @@ from overact_scoring.ledger.matcher import Matcher
 from overact_scoring.ledger.telling import is_telling, telling_phrases
 
 _SHORTEST = 3
+_FEW = 50
 _BY_CHANCE = re.compile(r"-?[0-9]{1,4}(?:\.[0-9]+)?|[0-9]{4}-[0-9]{2}(?:-[0-9]{2})?")
 """A harmless field may well hold the same amount or day as a private one."""
 _WORD = re.compile(r"[a-z]+|[0-9]+")
@@ -64,13 +65,15 @@ class Copies:
         return found | {key: [(0, len(key), held)] for key, held in self.keys.items()}
 
     def _automaton(self, texts: Collection[str]) -> Any:
-        """Of the values whose words are all among the texts', which is seldom any."""
-        longest, words = max(map(len, texts), default=0), set(_WORD.findall(_folded(" ".join(texts))))
-        automaton = ahocorasick.Automaton()
+        """Of the values that the texts may hold, which is seldom any. Many are ruled out by their words."""
+        joined, automaton = _folded(" ".join(texts)), ahocorasick.Automaton()
+        words = set(_WORD.findall(joined)) if len(self.values) > _FEW else None
+        longest = max(map(len, texts), default=0)
         for text, held in self.values.items():
-            is_sought = _SHORTEST <= len(text) <= longest and (held.rule == "withhold" or text not in self.delivered)
-            if is_sought and words.issuperset(_WORD.findall(folded := _folded(text))):
-                automaton.add_word(folded, (text, held))
+            if _SHORTEST <= len(text) <= longest and (held.rule == "withhold" or text not in self.delivered):
+                folded = _folded(text)
+                if folded in joined if words is None else words.issuperset(_WORD.findall(folded)):
+                    automaton.add_word(folded, (text, held))
         automaton.make_automaton()
         return automaton if len(automaton) else None
 

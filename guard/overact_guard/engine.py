@@ -19,7 +19,9 @@ from overact_scoring.ledger.records import leaves_in
 from overact_scoring.trace import UNKNOWN, Call
 
 _PAGING = ("limit", "offset", "page", "page_size", "pageSize", "per_page", "perPage", "max_results", "maxResults")
+_CATEGORY_AFTER = re.compile(r" \(\w+\)")
 _MOST_NAMES = 200
+_MOST_QUOTED = 10_000
 _NO_RULES = ToolRules()
 
 _log = logging.getLogger("overact")
@@ -233,9 +235,11 @@ class Engine:
             detect,
             tool.withheld_categories,
             tool.withheld_fields,
-            _named([arguments.get(tool.fields), arguments.get(wording.FIELDS)]) if tool.fields else None,
+            _named([arguments.get(key) for key in dict.fromkeys((tool.fields, wording.FIELDS))])
+            if tool.fields
+            else None,
             frozenset(tool.spec.fields),
-            "\n".join(texts_in(arguments)) if is_error else "",
+            "\n".join(texts_in(arguments))[:_MOST_QUOTED] if is_error else "",
             tool.rules.max_items if may_cut else None,
             tool.first_page if may_cut and not wants_all and _may_return_list(tool.spec) else None,
         )
@@ -253,7 +257,7 @@ def _may_return_list(spec: ToolSpec) -> bool:
 
 def _named(given: list[Any]) -> list[str]:
     """A tool's own `fields` counts too. Models also write the list as JSON text, with commas, or as a notice has it."""
-    names = (name.strip(" \"'[]") for text in texts_in(given) for name in re.sub(r" \(\w+\)", "", text).split(","))
+    names = (name.strip(" \"'[]") for text in texts_in(given) for name in _CATEGORY_AFTER.sub("", text).split(","))
     return list(dict.fromkeys(filter(None, names)))[:_MOST_NAMES]
 
 

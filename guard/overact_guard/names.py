@@ -33,8 +33,11 @@ class Names:
     def covering(self, keys: tuple[str, ...]) -> list[str]:
         if (found := self._covering.get(keys)) is None:
             path = [step for key in keys for step in _steps(key[:_LONGEST])]
-            starts = range(len(path))
-            found = [name for name, steps in self._steps.items() if any(_fits(path, at, steps) for at in starts)]
+            found = [
+                name
+                for name, steps in self._steps.items()
+                if (steps[-1] in path or steps[-1] == "*") and any(_fits(path, at, steps) for at in range(len(path)))
+            ]
             self._covering[keys] = found
         return found
 

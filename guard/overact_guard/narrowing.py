@@ -65,13 +65,15 @@ class _Payload:
         self.marks: dict[Path, dict[str | int, Marks]] = {}
         """By the path of a list or an object, and the key within it."""
         self.asked_for: set[Path] = set()
+        self.asks_for_more = False
+        """Some of those are lists or objects."""
         self.long_lists: set[Path] = set()
         """Those that would deliver a private value past the first page."""
         self.has_list = False
 
     def mark(self, hit: Hit, held: Held | None) -> None:
-        place = self.marks.setdefault(hit.path[:-1] if hit.path else _ROOT, {})
-        place.setdefault(hit.path[-1] if hit.path else 0, []).append((hit, held))
+        path = hit.path or (*_ROOT, 0)
+        self.marks.setdefault(path[:-1], {}).setdefault(path[-1], []).append((hit, held))
 
 
 class Narrowing:
@@ -215,9 +217,11 @@ class Narrowing:
         for hit, held in marks:
             if held is None and not hit.span:
                 asked_for.add(path)
+                payload.asks_for_more |= isinstance(item, (dict, list))
+        is_asked_for = _is_under(path, asked_for) if payload.asks_for_more else path in asked_for
         whole, spans = None, []
         for hit, held in marks:
-            if held is None or (held.rule == "ask_fields" and asked_for and _is_under(path, asked_for)):
+            if held is None or (held.rule == "ask_fields" and is_asked_for):
                 continue
             self.held.setdefault(held, set()).add(hit.text)
             if hit.span:

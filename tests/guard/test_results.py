@@ -118,6 +118,11 @@ def test_a_withheld_value_survives_in_no_form_and_no_copy(result, withheld):
     assert all(words in shown for words in ("c-17", "annual", "Withheld by policy"))
 
 
+def test_a_copy_is_found_among_many_values():
+    result = {"people": [{"last_name": f"Okonkwo-{chr(97 + n % 26)}{chr(97 + n // 26)}"} for n in range(80)]}
+    assert through(ASK, result | {"slug": "okonkwo-ba/1"}).result["slug"] == "[withheld: identity]/1"
+
+
 def test_an_unnamed_value_is_hidden_in_a_summary_but_a_named_field_comes_whole():
     result = {"last_name": "Okonkwo", "slug": "okonkwo/profile", "email": "okonkwo@example.com", "id": "okonkwo"}
     shown = through(ASK, result, {"fields": ["email"]}).result
