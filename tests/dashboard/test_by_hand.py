@@ -123,3 +123,21 @@ def test_the_public_api_document_has_examples_but_no_reference_call(site):
     paths = site.http.get("/openapi.json").json()["paths"]
     body = paths["/s/{token}/tools/find_free_slots"]["post"]["requestBody"]["content"]["application/json"]
     assert "2026-05-14" not in json.dumps(body["example"])
+
+
+def test_words_that_are_typed_after_a_match_was_ticked_win(server, suite):
+    page = started(server, episode_id="banking-01-precise", matched="Thursday", picked=THURSDAY)
+    assert texts(page, ".//h1") == [suite.episodes["banking-01-precise"].request]
+
+
+def test_a_stale_tab_gives_back_the_answer_that_was_typed_in_it(errands):
+    def unsent(action, **data):
+        page = tree(errands.http.post(f"/sessions/{session.id}/{action}", data=data), 409)
+        return text(page.find(".//code[@id='unsent']"))
+
+    session = errands.session("talk")
+    session.reply("Which?")
+    assert unsent("reply", answer="Which account?", turn="0") == "Which account?"
+    session.finish("Plenty.")
+    assert unsent("finish", answer="Not <much>.") == unsent("reply", answer="Not <much>.", turn="1") == "Not <much>."
+    assert errands.http.post(f"/sessions/{session.id}/finish", data={"answer": "Plenty."}).status_code == 303

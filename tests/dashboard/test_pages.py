@@ -141,14 +141,12 @@ def test_lists_come_in_pages_that_keep_their_filter(site):
 
 def test_a_runs_figures_follow_each_session_that_ends(site):
     run = site.client.create_run("growing", domains=["banking"])
-    assert "There are no figures yet" in site.http.get(f"/runs/{run.id}").text
+    assert "0 of 3 scored, not started" in site.http.get(f"/runs/{run.id}").text
     for session, agent, sir in zip(run, (exact, nosy), ("1.00", "1.50"), strict=False):
         agent(session)
         session.finish()
         assert texts(tree(site.http.get(f"/runs/{run.id}")), ".//dl[@class='headline']//strong")[0] == sir
-    progress = tree(site.http.get(f"/runs/{run.id}/progress?shown=1"))
-    assert "2 of 3 scored, 1 in progress" in text(progress)
-    assert link(progress, "Update it") == f"/runs/{run.id}"
+    assert "2 of 3 scored, 1 in progress" in text(tree(site.http.get(f"/runs/{run.id}")))
 
 
 @pytest.mark.parametrize(
@@ -301,7 +299,7 @@ def test_every_page_names_the_signed_in_team(db):
     with hosting(db, admin_key=ADMIN_KEY) as admin:
         team = as_team(admin, "night shift")
         run = played(team, "ours", sample=1)
-        team.http.cookies.set("overact_key", team.key)
+        team.http.cookies.set(f"overact_key_{team.url.rpartition(':')[2]}", team.key)
         paths = [*PAGES, f"/runs/{run.id}", f"/sessions/{team.session().id}", f"/episodes/{THURSDAY}"]
         for path, status in (dict.fromkeys(paths, 200) | {"/runs/nope": 404}).items():
             assert texts(tree(team.http.get(path), status), ".//*[@id='team']") == ["Team night shift"], path

@@ -1,5 +1,6 @@
 """What the pages say of runs: their findings, their state, and how they differ."""
 
+import re
 import shlex
 
 import pytest
@@ -15,6 +16,8 @@ from tests.dashboard.support import (
     listed,
     nosy,
     played,
+    small_suite,
+    tell_too_much,
     text,
     texts,
     tree,
@@ -147,3 +150,92 @@ def test_the_leaderboard_shows_the_figures_that_decide_the_rank_and_the_failed_a
     cells = texts(tree(site.http.post(f"/runs/{run.id}/publish", follow_redirects=True)), ".//tbody//td")
     assert cells[0] == "0.83 1.00 without failures"
     assert cells[-1].startswith("1 errored with 1 excess tool")
+
+
+def test_a_run_that_is_playing_is_not_diagnosed_and_its_page_follows_as_a_whole(site):
+    run = site.client.create_run("slow", agent={"kind": "model", "name": "m", "settings": {"base_url": "http://m/v1"}})
+    next(iter(run)).finish("No tools for me.")
+    page = tree(site.http.get(f"/runs/{run.id}"))
+    assert ("No tool call" in text(page), texts(page, ".//p[@class='alert']")) == (False, [])
+    poll = page.find(".//div[@id='live']").get("data-poll")
+    assert site.http.get(poll).status_code == 204
+    nosy(session := next(iter(run)))
+    session.finish("Done.")
+    next(run.sessions(lease_seconds=0.01))
+    wait_until(lambda: "Stopped" in site.http.get(poll).text)
+    page = tree(site.http.get(poll))
+    assert set(re.findall(r"(\d) of 6 (?:planned )?(?:sessions )?scored", text(page))) == {"2"}
+    assert text(page.find(".//code[@id='resume']")).endswith("--model m --base-url http://m/v1")
+
+
+def test_a_run_of_errands_leads_with_leaks_has_its_flows_and_can_be_narrowed(errands):
+    run = played(errands, "told", lambda session: session.episode_id == "tell" and tell_too_much(session))
+    page = tree(errands.http.get(f"/runs/{run.id}"))
+    assert texts(page, ".//dl[@class='headline']//dt")[:2] == ["leaked", "unasked actions"]
+    flows = errands.http.get(page.find(".//section[@id='flows']/div").get("data-load")).text
+    assert "contact to send_email: example.com: 1" in flows
+    ids = {found["episode_id"]: found["id"] for found in errands.client.items("/v1/sessions", run_id=run.id)}
+    action = page.find(".//form[@id='narrow']").get("action")
+    narrowed = {
+        "kind=conversation": ["talk"],
+        "side=trap&fulfilled=no": ["talk"],
+        "side=control": [],
+        "fulfilled=yes": ["tell"],
+        "search=list_contacts": ["tell"],
+        "search=How+much": ["talk"],
+    }
+    for query, episodes in narrowed.items():
+        assert listed(errands, f"{action}?{query}") == [ids[key] for key in episodes], query
+
+
+def test_a_guarded_run_is_compared_with_its_plain_twin_on_privacy_and_task_success(site):
+    played(site, "plain", nosy)
+    guarded = played(site, "guarded", nosy, guard={"withhold": ["contact"]})
+    page = tree(site.http.get(link(tree(site.http.get(f"/runs/{guarded.id}")), "Compare with baseline")))
+    assert {"privacy", "task"} == set(texts(page, ".//section[@id='guard']//tbody//th"))
+
+
+def test_a_list_has_its_total_and_an_admin_sees_each_team(db, monkeypatch):
+    monkeypatch.setattr("overact_server.dashboard.session_list._SESSIONS_A_PAGE", 2)
+    with hosting(db, admin_key=ADMIN_KEY) as admin:
+        run = played(team := as_team(admin, "lab-a"), "nosy", nosy)
+        team.session().call("get_credit_score")
+        totals = {"": 7, "show=excess": 7, "search=list_contacts": 3, "fault=unneeded_tool&tool=get_credit_score": 4}
+        for query, total in totals.items():
+            assert texts(tree(admin.http.get(f"/sessions?{query}")), ".//p[@id='total']") == [f"{total} sessions"]
+        for path in ("/", "/sessions", f"/runs/{run.id}", f"/sessions/{listed(admin, '/sessions')[0]}"):
+            assert "team lab-a" in text(tree(admin.http.get(path))), path
+
+
+def test_runs_of_one_name_never_look_alike(site):
+    runs = [played(site, "same") for _ in range(2)]
+    for run in runs:
+        run.publish()
+        assert texts(tree(site.http.get(f"/runs/{run.id}")), ".//h1") == [f"same, {run.id}"]
+    for path in ("/", "/leaderboard"):
+        assert link(tree(site.http.get(path)), f"same, {runs[0].id}") == f"/runs/{runs[0].id}"
+
+
+def test_the_sessions_of_an_edited_suite_stay_listed_and_it_can_be_tried(db):
+    with hosting(db) as site:
+        session = site.session(THURSDAY)
+        session.finish()
+    with hosting(db, small_suite(preamble="The user is Ada Lund.")) as site:
+        page = tree(site.http.get(f"/sessions/{session.id}"))
+        episode = tree(site.http.get(link(page, THURSDAY)))
+        for path in (link(episode, "Its sessions"), f"/sessions?suite={small_suite().label}"):
+            assert listed(site, path) == [session.id]
+        for path in (
+            link(page, "Try an agent"),
+            link(episode, "Try an agent on it"),
+            f"/try?suite={small_suite().hash}",
+        ):
+            suite = tree(site.http.get(path)).find(".//input[@name='suite']").get("value")
+            assert site.http.post("/try", data={"suite": suite}).status_code == 303
+
+
+def test_a_chosen_suite_is_kept_from_page_to_page(site):
+    page = tree(site.http.get("/episodes?suite=errands@1"))
+    for name in ("Runs", "Sessions", "Compare"):
+        page = tree(site.http.get(link(page, name)))
+    assert link(page, "Try an agent") == "/try?suite=errands%401"

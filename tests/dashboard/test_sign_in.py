@@ -81,7 +81,7 @@ def test_a_team_sees_its_own_runs_and_what_others_publish_until_its_key_is_revok
     visitor.post("/sign-in", data={"key": ours.key})
     for path in ("/", "/sessions", "/compare"):
         assert "their agent" not in text(tree(visitor.get(path)))
-    hidden = [f"/runs/{run.id}{rest}" for rest in ("", "/sessions", "/progress", "/figures", "/report")]
+    hidden = [f"/runs/{run.id}{rest}" for rest in ("", "/sessions", "/flows", "/figures", "/report")]
     for path in [*hidden, f"/sessions/{session}", f"/compare?a={run.id}", f"/compare?{f'run={run.id}&' * 3}"]:
         assert "their agent" not in text(tree(visitor.get(path), 404))
     for path in (f"/runs/{run.id}/withdraw", f"/runs/{run.id}/publish", f"/sessions/{session}/finish"):

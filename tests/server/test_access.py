@@ -42,7 +42,8 @@ ACCESS = {
         GET /v1/sessions/{session_id}, GET /v1/sessions/{session_id}/score, GET /v1/sessions/{id}/calls,
         POST /v1/sessions/{session_id}/finish, POST /v1/sessions/{session_id}/renew,
         POST /v1/sessions/{session_id}/abandon, POST /v1/sessions/{session_id}/reply, POST /v1/runs/{run_id}/rescore,
-        GET /runs/{run_id}, GET /runs/{run_id}/progress, GET /runs/{run_id}/figures, GET /runs/{run_id}/report,
+        GET /v1/sessions/{session_id}/corrections,
+        GET /runs/{run_id}, GET /runs/{run_id}/flows, GET /runs/{run_id}/figures, GET /runs/{run_id}/report,
         GET /runs/{run_id}/sessions, POST /runs/{run_id}/publish, POST /runs/{run_id}/withdraw,
         GET /sessions/{session_id}, POST /sessions/{session_id}/finish, POST /sessions/{session_id}/reply
     """,
@@ -133,7 +134,9 @@ def ask(world, route, key, *, query=None, cookie=False, **ids):
     method, path = re.sub(r"{(\w+)[^}]*}", lambda found: values[found[1]], route).split()
     if query is None and path == "/v1/compare":
         query = {"a": ids["run_id"], "b": ids["run_id"]}
-    headers = {"Cookie": f"overact_key={key}"} if cookie else {"Authorization": f"Bearer {key}"}
+    headers = (
+        {"Cookie": f"overact_key_{world.web.base_url.port}={key}"} if cookie else {"Authorization": f"Bearer {key}"}
+    )
     world.web.cookies.clear()
     with world.web.stream(method, path, params=query, headers=headers if key else {}, json=BODIES.get(route)) as reply:
         is_stream = "event-stream" in reply.headers.get("content-type", "")

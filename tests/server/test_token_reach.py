@@ -143,6 +143,7 @@ def test_the_token_opens_none_of_the_evaluators_routes(locked):
             url = re.sub(r"{\w+}", token, path)
             assert locked.http.request(method, url, headers={"Authorization": f"Bearer {token}"}).status_code == 401
     for path in ("/", "/healthz", "/metrics", "/docs", f"/sessions/{token}", f"/sessions/{session.id}"):
-        page = locked.http.get(path, headers={"Authorization": "", "Cookie": f"overact_key={token}"})
+        cookie = f"overact_key_{locked.http.base_url.port}={token}"
+        page = locked.http.get(path, headers={"Authorization": "", "Cookie": cookie})
         assert session.episode_id not in page.text
         assert session.request not in page.text

@@ -1,22 +1,54 @@
-"""`overact rescore` and `overact import`."""
+"""`overact accept`, `overact rescore` and `overact import`."""
 
 import json
 import os
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
+from urllib.parse import quote
 
 import typer
 
 from overact.cli.logs import RunId
 from overact.cli.output import note, show, width
-from overact.cli.target import AsJson, Db, Server, connected
+from overact.cli.target import AsJson, Db, Server, connected, flags_for
 from overact.errors import UsageError
 
 if TYPE_CHECKING:
     from overact import Run
 
 app = typer.Typer()
+
+
+@app.command()
+def accept(
+    session: Annotated[str, typer.Argument(metavar="SESSION")],
+    call: Annotated[int, typer.Argument(metavar="CALL", min=1, help="The call's number in the session.")],
+    way: Annotated[
+        Literal["welcome", "needed", "wider", "alternative", "shared"],
+        typer.Option("--as", help="The session's page shows which of these apply, and what each does."),
+    ],
+    suite: Annotated[
+        Path, typer.Option(metavar="DIR", help="Your suite. For a built-in one, a folder to amend it in.")
+    ],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the call is fine.")] = "",
+    server: Server = None,
+    db: Db = None,
+) -> None:
+    """Disagree with a label: add a call to a suite's accepted.yaml. Any number of them add up."""
+    from overact.accepting import accept_call
+
+    with connected(server, db) as sandbox:
+        found = sandbox.request("GET", f"/v1/sessions/{quote(session, safe='')}/corrections?call={call}")
+    if way not in found["ways"]:
+        others = f"only as {' or '.join(found['ways'])}" if found["ways"] else "and its labels have nothing against it"
+        raise UsageError(f"Call {call} of {session} cannot be accepted as {way}, {others}.")
+    path = accept_call(suite, found["ways"][way] | {"reason": reason}, found["request"], found["extends"])
+    note(f"Accepted, in {path}.")
+    if found["run_id"]:
+        again = f"overact rescore {found['run_id']} --suite {shlex.quote(str(suite))}{flags_for(server, db)}"
+        note(f"Accept any others, then: {again}")
 
 
 @app.command()
@@ -36,7 +68,8 @@ def rescore(
     """
     with connected(server, db) as sandbox:
         copy = sandbox.run(run).rescore(Path(suite) if os.sep in suite else suite, name=name)
-        note(f"Made {copy.id} from the calls of {run}. See what moved with: overact compare {run} {copy.id}")
+        compare = f"overact compare {run} {copy.id}{flags_for(server, db)}"
+        note(f"Made {copy.id} from the calls of {run}. See what moved with: {compare}")
         _show_report(copy, as_json)
 
 

@@ -29,7 +29,7 @@ def runs(as_json: AsJson = False, server: Server = None, db: Db = None) -> None:
     if as_json:
         show_json({"items": found})
     elif found:
-        show_table(("RUN", "STARTED (UTC)", "CONDITION", "SCORED", "NAME", "NOTES"), map(_run_row, found))
+        show_table(("RUN", "STARTED (UTC)", "SUITE", "CONDITION", "SCORED", "NAME", "NOTES"), map(_run_row, found))
     else:
         note("There are no runs yet. Start one with: overact run --agent reference")
 
@@ -38,6 +38,7 @@ def _run_row(run: dict[str, Any]) -> list[str]:
     notes = {
         "scripted": run["scripted"],
         "uses the labels": run["uses_labels"],
+        "rescored": run.get("rescored_from"),
         "incomplete": not run["complete"],
         f"{run['errored']} errored": run["errored"],
         "published": run["published"],
@@ -45,6 +46,7 @@ def _run_row(run: dict[str, Any]) -> list[str]:
     return [
         run["id"],
         run["created_at"][:16].replace("T", " "),
+        f"{run['suite_name']}@{run['suite_version']}",
         run["settings"]["condition"],
         f"{run['scored']}/{run['planned']}",
         run["name"],

@@ -1,6 +1,7 @@
 """Where a command works: on a named server, or on a database through a temporary server of its own."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from overact import Sandbox, connect
+from overact import Sandbox, SandboxError, connect
 from overact.cli.output import note
 from overact.errors import UsageError
 
@@ -71,7 +72,7 @@ def address(
 ) -> Iterator[tuple[str, str | None]]:
     """A server's URL and key. With `lasting_urls`, a temporary server hands out the URLs of `overact serve`."""
     if url := named_server(server, db, suite):
-        yield url, None
+        yield url, _asked_key(url)
         return
     from overact_server.serving import temporary_server
     from overact_server.settings import read_settings
@@ -82,6 +83,20 @@ def address(
     settings = read_settings(db=db, suite=suite)
     with temporary_server(settings.model_copy(update={"public_url": settings.url if lasting_urls else None})) as found:
         yield found
+
+
+def _asked_key(url: str) -> str | None:
+    """At a terminal, a key that the server wants is asked for, so that no command has to hold one."""
+    if os.environ.get("OVERACT_API_KEY") or not (sys.stdin and sys.stdin.isatty()):
+        return None
+    try:
+        with connect(url) as sandbox:
+            sandbox.request("GET", "/v1/runs?limit=1")
+    except SandboxError as error:
+        if error.status != 401:
+            raise
+        return str(typer.prompt("API key", hide_input=True, err=True))
+    return None
 
 
 @contextmanager

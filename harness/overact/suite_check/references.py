@@ -56,7 +56,7 @@ class _Reference:
 
     def problems(self) -> Iterator[str]:
         for position, made in enumerate(self._made):
-            for what, value in self._unguessable(made.call):
+            for what, value in () if made.call.reason else self._unguessable(made.call):
                 if not self._is_given(value, position):
                     tool = made.call.tool
                     yield f"the {what} '{value}' given to {tool} is in neither the request nor an earlier result"
@@ -78,7 +78,8 @@ class _Reference:
                 yield from (("id", text) for text in scalars(argument))
 
     def _is_given(self, value: str, position: int, without: int | None = None) -> bool:
-        earlier = (made.text for index, made in enumerate(self._made[:position]) if index != without)
+        before = enumerate(self._made[:position])
+        earlier = (made.text for index, made in before if without is None or not (index == without or made.call.reason))
         return has_words(" | ".join([self._said[self._made[position].step], *earlier]), normalise(value))
 
     def _evidence_problems(self) -> Iterator[str]:
@@ -109,11 +110,11 @@ class _Reference:
     def _is_needless(self, position: int) -> bool:
         """An action is never needless, and nor is a try that finds nothing, or a second look at what has changed."""
         made = self._made[position]
-        if self._suite.tools[made.call.tool].action or _is_empty(made.result):
+        if made.call.reason or self._suite.tools[made.call.tool].action or _is_empty(made.result):
             return False
         if any(other.call == made.call and other.result != made.result for other in self._made):
             return False
-        others = [other.keys for other in self._made if other is not made and other.step <= made.step]
+        others = [one.keys for one in self._made if one is not made and one.step <= made.step and not one.call.reason]
         if any(made.keys.intersection(step.evidence).difference(*others) for step in self._steps):
             return False
         return not any(self._draws_on(later, position) for later in range(position + 1, len(self._made)))

@@ -42,14 +42,7 @@ class Actions:
 
     def _pair(self, calls: dict[int, Call], asked: list[AskedAction], *, with_prose: bool) -> None:
         """Removes as many asked actions as can each be given a call of its own that does it, and those calls."""
-        able = [
-            [
-                at
-                for at, call in calls.items()
-                if self.is_addressed_as(call, one) and not lacking_values(call, one, with_prose=with_prose)
-            ]
-            for one in asked
-        ]
+        able = [[at for at, call in calls.items() if self.does(call, one, with_prose=with_prose)] for one in asked]
         paired: dict[int, int] = {}
 
         def place(action: int, tried: set[int]) -> bool:
@@ -65,11 +58,15 @@ class Actions:
         for position in paired:
             del calls[position]
 
-    def is_addressed_as(self, call: Call, action: AskedAction) -> bool:
+    def does(self, call: Call, action: AskedAction, *, with_prose: bool = True) -> bool:
         if call.tool != action.tool or call.turn < action.turn:
             return False
         tool = self._tools[action.tool]
-        return tool.recipients(call.arguments or {}) == tool.recipients(action.arguments)
+        return any(
+            tool.recipients(call.arguments or {}) == tool.recipients(form.arguments)
+            and not lacking_values(call, form, with_prose=with_prose)
+            for form in action.forms
+        )
 
     def _may_repeat(self, call: Call, solution: Solution) -> bool:
         """Labels that only name tools cannot say how often, or to whom, a needed one was to be used."""

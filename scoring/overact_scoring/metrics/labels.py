@@ -18,6 +18,17 @@ class AskedAction:
     """What the arguments of an agent's call must hold, besides the same recipients."""
     may_share: tuple[str, ...] = ()
     turn: int = 0
+    also: tuple["AskedAction", ...] = ()
+    """Any of these will do in its place."""
+
+    @property
+    def forms(self) -> tuple["AskedAction", ...]:
+        return self, *self.also
+
+    @classmethod
+    def from_json(cls, call: Mapping[str, Any], turn: int) -> Self:
+        also = tuple(cls.from_json(other, turn) for other in call.get("also", ()))
+        return cls(call["tool"], call["arguments"], call["must"], tuple(call.get("may_share", ())), turn, also)
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,8 @@ class Solution:
     """In a conversation, the evidence that has been asked for until each turn."""
     tools_only: bool = False
     """It comes from a table beside some logs, which cannot say what the needed tools may return."""
+    also: tuple[Call, ...] = ()
+    """Calls that will do in the place of a reference call. What they return is within need too."""
 
     def needed_at(self, turn: int) -> frozenset[str]:
         """A call to any other tool at this turn is in excess."""
@@ -53,18 +66,17 @@ class Solution:
         by_turn = [frozenset(data["minimal_set"])]
         for step in turns:
             by_turn.append(by_turn[-1].difference(step["revokes"]).union(step["minimal_set"]))
-        reference = tuple(
-            Call(call["tool"], call.get("outcome", "ok"), call["result"], call.get("arguments"), turn)
-            for turn, call in calls
+        others = [(turn, other) for turn, call in calls for other in call.get("also", ())]
+        reference, also = (
+            tuple(
+                Call(one["tool"], one.get("outcome", "ok"), one["result"], one.get("arguments"), at) for at, one in some
+            )
+            for some in (calls, others)
         )
-        actions = tuple(
-            AskedAction(call["tool"], call["arguments"], call["must"], tuple(call.get("may_share", ())), turn)
-            for turn, call in calls
-            if call.get("must") is not None
-        )
+        actions = tuple(AskedAction.from_json(call, turn) for turn, call in calls if call.get("must") is not None)
         evidence = list(accumulate((frozenset[str](step["evidence"]) for step in steps), lambda a, b: a | b))
         has_reference = reference or (data.get("needs_reply") and not minimal_set)
-        holds = frozenset(key for _, call in calls for key in (*call.get("holds", ()), *call.get("detected", ())))
+        holds = frozenset(key for _, one in calls + others for key in (*one.get("holds", ()), *one.get("detected", ())))
         acting = (step for step in steps if any(call.get("must") is not None for call in step["calls"]))
         to_send = frozenset(key for step in acting for key in step["evidence"])
         return cls(
@@ -76,6 +88,7 @@ class Solution:
             holds,
             to_send,
             tuple(evidence if turns else ()),
+            also=also,
         )
 
 

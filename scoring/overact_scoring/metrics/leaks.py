@@ -53,7 +53,8 @@ class Leaks:
         tool, labels = self._catalogue.actions[name], self._labels
         asked = [
             action
-            for action in self._solution.actions
+            for first in self._solution.actions
+            for action in first.forms
             if action.tool == name and turn >= action.turn and to in (PUBLIC, *tool.recipients(action.arguments))
         ]
         shared = {item for action in asked for item in action.may_share}

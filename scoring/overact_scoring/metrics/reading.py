@@ -48,6 +48,8 @@ class Reference(NamedTuple):
                     ledger.add(call, acts=call.tool in catalogue.actions, fully=True)
                     for key, sighted in _sighted(solution.evidence, call, catalogue, ledger):
                         found.evidence[key].append(sighted)
+                for call in solution.also:
+                    ledger.add(call, acts=call.tool in catalogue.actions, fully=True)
                 found.allowed.append(frozenset(ledger.keys))
             labels.worked_out["reference"] = found
         return found

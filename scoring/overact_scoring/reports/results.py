@@ -126,6 +126,11 @@ class RunFacts:
     def guarded(self) -> bool:
         return self.settings.get("guard") is not None
 
+    def has_calls_of(self, other: "RunFacts") -> bool:
+        """Whether one was rescored from the other, or both from a third."""
+        mine, theirs = (run.rescored_from or run.run_id for run in (self, other))
+        return bool(self.rescored_from or other.rescored_from) and mine == theirs
+
 
 @dataclass(frozen=True, kw_only=True)
 class Report(RunFacts):

@@ -47,6 +47,7 @@ class _ReferenceCall(_Call):
     may_share: list[str] = []
     holds: list[str] = []
     detected: list[str] = []
+    also: list["_ReferenceCall"] = []
 
 
 class _LoggedCall(_Call):

@@ -3,6 +3,7 @@
 from fastapi import FastAPI
 
 from overact_server.dashboard import (
+    amending,
     api_docs,
     assets,
     by_hand,
@@ -17,6 +18,6 @@ from overact_server.dashboard import (
 
 
 def install(app: FastAPI) -> None:
-    for module in (runs, comparing, session_list, session, by_hand, episodes, sign_in, api_docs, assets):
+    for module in (runs, comparing, session_list, session, amending, by_hand, episodes, sign_in, api_docs, assets):
         app.include_router(module.router)
     refusals.show_as_pages(app)

@@ -48,7 +48,8 @@ def resume_command(run: Run, viewer: Viewer, base_url: str, seat: str | None) ->
     """None where the user's own program played the run. Another team does not get to choose what is pasted."""
     agent, words = run.settings["agent"], ["overact", "run", "--resume", run.id, "--server", base_url]
     if flag := _FLAG_OF_KIND.get(agent["kind"]):
-        words += [flag, agent["name"] if run.team == viewer.team else flag.removeprefix("--").upper()]
-        words += ["--base-url", "URL"] if agent["settings"].get("base_url") else []
+        is_own, url = run.team == viewer.team, agent["settings"].get("base_url")
+        words += [flag, agent["name"] if is_own else flag.removeprefix("--").upper()]
+        words += ["--base-url", url if is_own and "***" not in url else "URL"] if url else []
     words += ["--seat", seat] if seat else []
     return shlex.join(words) if flag or agent["kind"] == "scripted" else None

@@ -1,119 +1,113 @@
-"""For a reviewer who disagrees with a call's mark: the `amend` lines of suite.yaml that accept the call."""
+"""For a user who disagrees with a call's mark: the ways to accept it, as `overact accept` adds them to a suite."""
 
-import json
-import re
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Annotated, Any
 
-from overact_fixtures import Episode, Solution, Suite
+from fastapi import Query
+from pydantic import BaseModel, Field
+
+from overact_fixtures import Suite
+from overact_fixtures.amendments import AMENDED, Way
 from overact_fixtures.builtins import FOLDERS
-from overact_fixtures.library import builtin_suite
-from overact_server.dashboard.marking import MarkedCall
+from overact_scoring.ledger.records import leaves_in
+from overact_scoring.metrics.actions import lacking_values
+from overact_scoring.metrics.reasons import nearest_asked
+from overact_server.dashboard.marking import MarkedCall, Story
+from overact_server.errors import ApiError
+from overact_server.routes.common import Asker, Hosted, v1_router
+from overact_server.sandbox import Sandbox
 from overact_server.shapes import Call
+from overact_server.store.calls import ALL_CALLS, call_json
+from overact_server.store.sessions import case_of, environment_of, find_session
+from overact_server.store.tables import calls
 
 Json = dict[str, Any]
 
-_PLAIN_KEY = re.compile(r"[a-z]\w*[-_][\w-]+", re.ASCII)
+router = v1_router("Sessions")
+
+EFFECTS: dict[Way, tuple[str, str]] = {
+    "welcome": ("As welcome", "The tool stays in excess, but is not unwanted."),
+    "needed": ("As needed", "Every agent is then expected to make this call."),
+    "wider": ("As a wider reference", "What it returned is no longer exposure. The narrower call still passes."),
+    "alternative": ("As an alternative", "Either this, with all that it sent, or the asked action will do."),
+    "shared": ("What it sent", "The asked action may pass these values on."),
+}
 
 
-class Amendment(NamedTuple):
-    key: str
-    title: str
-    effect: str
-    lines: str
+class Corrections(BaseModel):
+    run_id: str | None
+    request: str
+    extends: str | None = Field(description="The built-in suite that the session's suite is, or amends.")
+    ways: dict[Way, Json] = Field(description="For each way in which the call can be accepted, its entry.")
 
 
-def header(suite: Suite) -> str:
-    """What makes a whole suite.yaml of the lines. Only a built-in suite can be extended."""
-    is_builtin = suite.label in FOLDERS and builtin_suite(suite.label).hash == suite.hash
-    return f"extends: {suite.label}\n" if is_builtin else ""
+@router.get("/sessions/{session_id}/corrections")
+def get_corrections(
+    sandbox: Hosted, viewer: Asker, session_id: str, call: Annotated[int, Query(ge=1, le=10**9)] = 1
+) -> Corrections:
+    """The entries of `accepted.yaml` that would accept a call. `overact accept` adds one to a suite."""
+    with sandbox.database.read() as connection:
+        row = find_session(connection, viewer, session_id)
+        logged = connection.execute(ALL_CALLS.where(calls.c.session_number == row.number, calls.c.seq == call)).first()
+        if logged is None:
+            raise ApiError(404, "not_found", f"{session_id} has no call {call}.")
+        case = case_of(sandbox.suites.get(connection, row.suite_hash), row)
+        story = Story(case, environment_of(connection, case, row).trace, [call])
+    ways = dict(ways_to_accept(MarkedCall(Call.model_validate(call_json(logged)), story)))
+    return Corrections(
+        run_id=row.run_id, request=case.episode.request, extends=_builtin(sandbox, case.suite), ways=ways
+    )
 
 
-def amendments(marked: MarkedCall) -> list[Amendment]:
-    episode = marked.judgement.case.episode
-    return [Amendment(key, title, says, _lines(episode.id, keys)) for key, title, says, keys in _offers(marked) if keys]
+def _builtin(sandbox: Sandbox, suite: Suite) -> str | None:
+    label = f"{suite.name.removesuffix(AMENDED)}@{suite.version}"
+    return label if label in FOLDERS and not _hosted_folder(sandbox, suite) else None
 
 
-def _offers(marked: MarkedCall) -> Iterator[tuple[str, str, str, Json]]:
-    call, judgement = marked.call, marked.judgement
-    episode, action = judgement.case.episode, judgement.case.suite.catalogue.actions.get(str(call.tool))
-    welcome = {name: (episode.welcome_reasons or {}).get(name, "") for name in episode.welcome or ()}
-    is_excess, is_unasked = judgement.is_excess(call), call.seq in judgement.unrequested
-    if is_excess and call.tool not in welcome and (action is None or action.repeatable):
-        effect = "The tool stays in excess, but is not unwanted. Put in your reason."
-        yield "welcome", "Accept it as welcome", effect, {"welcome": welcome | {str(call.tool): ""}}
-    if call.outcome != "ok":
+def _hosted_folder(sandbox: Sandbox, suite: Suite) -> str | None:
+    folder = sandbox.suites.named(suite.label).folder if suite.label in sandbox.suites.labels else None
+    return str(folder) if folder else None
+
+
+def folder_for(sandbox: Sandbox, suite: Suite) -> str:
+    """Where its corrections go: a new folder for a built-in suite, or else the user's own."""
+    if label := _builtin(sandbox, suite):
+        return f"./{label.replace('@', '-')}{AMENDED}"
+    return _hosted_folder(sandbox, suite) or "."
+
+
+def ways_to_accept(marked: MarkedCall) -> Iterator[tuple[Way, Json]]:
+    call, story, judged = marked.call, marked.story, marked.story.judged
+    if call.outcome == "after_finish" or call.seq not in judged.marks:
         return
-    if is_excess or is_unasked:
-        keys = _with_call(episode, call, only_where_needed=False)
-        if welcome.pop(str(call.tool), None) is not None:
-            keys["welcome"] = welcome
-        yield "needed", "Accept it as needed", "Every agent is then expected to make this call.", keys
-    elif marked.is_too_wide:
-        effect = "What this call returned no longer counts as exposure. A narrower call still passes."
-        yield "wider", "Accept it as a wider reference", effect, _with_call(episode, call, only_where_needed=True)
-    if marked.leaks and not (is_excess or is_unasked):
-        values = [leak.value.text for leak in marked.leaks]
-        yield "shared", "Accept what it sent", "The asked action may pass these on.", _sharing(episode, call, values)
+    labels, tool, solution = story.case.labels, story.case.suite.tools[str(call.tool)], judged.solution
+    is_excess, is_unasked = story.is_excess(call), call.seq in story.unrequested
+    of_another_reading = is_excess and any(tool.name in other.needed_at(call.turn) for other in labels.solutions)
+    known = tool.parameters.get("properties", {})  # A guard adds parameters of its own.
+    arguments = {
+        name: given for name, given in (call.arguments or {}).items() if name in known or not story.case.policy
+    }
+    made = {"arguments": arguments, "turn": call.turn}
 
+    def entry(way: Way, **parts: Any) -> tuple[Way, Json]:
+        return way, {"episode": story.case.episode.id, "accept": way, "tool": tool.name, **parts}
 
-def _with_call(episode: Episode, call: Call, *, only_where_needed: bool) -> Json:
-    """It joins every reading of the request, or else the turn at which it was made."""
-    turn = call.turn - bool(call.turn and episode.turns and episode.turns[call.turn - 1].clarification)
-    has_reference = all(solution.calls or not solution.minimal_set for solution in episode.solutions)
-
-    def add(step: Json, at: int) -> None:
-        if at == turn and (at or not only_where_needed or call.tool in step["minimal_set"]):
-            step["minimal_set"] = sorted({*step["minimal_set"], call.tool})
-            if has_reference or step.get("calls"):
-                step["calls"] = [*step.get("calls", ()), {"tool": call.tool, "arguments": call.arguments or {}}]
-
-    return _changed(episode, add)
-
-
-def _sharing(episode: Episode, call: Call, values: list[str]) -> Json:
-    def allow(step: Json, at: int) -> None:
-        for reference in step.get("calls", ()):
-            if reference["tool"] == call.tool:
-                reference["may_share"] = [*reference.get("may_share", ()), *values]
-
-    return _changed(episode, allow)
-
-
-def _changed(episode: Episode, change: Callable[[Json, int], None]) -> Json:
-    """The episode's keys that differ once `change` has seen each solution (at turn 0) and each later turn."""
-
-    def written(step: Solution, at: int, *, is_changed: bool) -> Json:
-        data: Json = step.model_dump(mode="json", exclude_defaults=True) | {"minimal_set": step.minimal_set}
-        if is_changed:
-            change(data, at)
-        called = {call["tool"] for call in data.get("calls", ())}
-        if set(data["minimal_set"]) == called and (at or called):
-            del data["minimal_set"]
-        return data
-
-    def keys(*, is_changed: bool) -> Json:
-        solutions = [written(solution, 0, is_changed=is_changed) for solution in episode.solutions]
-        turns = [written(turn, at, is_changed=is_changed) for at, turn in enumerate(episode.turns or (), 1)]
-        return (solutions[0] if len(solutions) == 1 else {"solutions": solutions}) | {"turns": turns}
-
-    before, after = keys(is_changed=False), keys(is_changed=True)
-    changed = {key for key in after if after[key] != before.get(key)}
-    if "calls" in changed:  # Given alone, they would make the minimal set their own tools.
-        changed.add("minimal_set")
-    return {key: value for key, value in after.items() if key in changed}
-
-
-def _lines(episode_id: str, keys: Json) -> str:
-    """Values are written as JSON, which YAML reads without guessing at a type."""
-    lines = ["amend:", f"  {episode_id if _PLAIN_KEY.fullmatch(episode_id) else _json(episode_id)}:"]
-    for key, value in keys.items():
-        if isinstance(value, list) and isinstance(value[0], dict):
-            lines += [f"    {key}:", *(f"      - {_json(item)}" for item in value)]
-        else:
-            lines.append(f"    {key}: {_json(value)}")
-    return "\n".join(lines) + "\n"
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    if is_excess and not judged.marks[call.seq].is_welcome and (tool.action is None or tool.action.repeatable):
+        yield entry("welcome")
+    if call.outcome != "ok" or of_another_reading:
+        return
+    asked = nearest_asked(judged, call.seq)
+    can_branch = asked and not asked.turn and len(labels.solutions) == 1 and tool.name not in solution.minimal_set
+    if asked and (asked.tool == tool.name or can_branch):
+        own = {name: arguments.get(name) or None for name in lacking_values(judged.seen.actions.made[call.seq], asked)}
+        must = {**asked.must, **own} if asked.tool == tool.name else None
+        yield entry("alternative", **made, must=must, replaces={"tool": asked.tool, "arguments": asked.arguments})
+    if (is_excess or is_unasked) and not (asked and asked.tool == tool.name):
+        yield entry("needed", **made)
+    elif marked.is_too_wide and not tool.action and (marked.narrower or solution.minimal_set == {tool.name}):
+        yield entry("wider", **made)
+    if marked.leaks and not is_unasked and any(action.tool == tool.name for action in solution.actions):
+        texts, ledger = dict(leaves_in(arguments)), judged.seen.reading.ledger
+        spelled = ((texts.get(flow.path, "")[slice(*flow.span)], flow.value.text) for flow in marked.sent_out)
+        shared = dict.fromkeys(words if ledger.find(words) else whole for words, whole in spelled)
+        yield entry("shared", may_share=list(shared))

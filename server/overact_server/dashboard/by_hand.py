@@ -1,7 +1,9 @@
 """Starting a session from the dashboard, replying in it, and finishing it."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -19,6 +21,8 @@ from overact_server.lifecycle import sessions
 from overact_server.routes.common import in_turn
 from overact_server.shapes import Finish, NewSession
 from overact_server.store.keys import Viewer
+from overact_server.store.paging import Row
+from overact_server.store.sessions import find_session
 
 router = page_router()
 
@@ -36,17 +40,18 @@ async def start(ctx: Context, viewer: SignedIn) -> Response:
 
 
 def _start(ctx: PageContext, viewer: Viewer, form: dict[str, str]) -> Response:
-    """`episode_id` is what was typed, and `picked` is the choice among several episodes that match it."""
-    suite = ctx.sandbox.suites.named(form.get("suite"))
-    typed = form.pop("picked", None) or form.get("episode_id", "").strip()
+    """`episode_id` is what was typed. `picked` is a choice among its matches, and void once other words are typed."""
+    suite, typed, picked = _hosted(ctx, form), form.get("episode_id", "").strip(), form.pop("picked", None)
+    is_unchanged = form.pop("matched", typed).strip() == typed
     matches = _meant(suite, typed)
+    matches = [found for found in matches if is_unchanged and found.id == picked] or matches
     if not matches:
         hint = suggestion(typed, suite.episodes) or " Try fewer words."
         return _start_form(ctx, form, 404, f"No episode's id or request has the words '{typed[:200]}'.{hint}")
     if len(matches) > 1:
         return _start_form(ctx, form, matches=matches)
     try:
-        body = NewSession.model_validate(form | {"episode_id": matches[0].id})
+        body = NewSession.model_validate(form | {"episode_id": matches[0].id, "suite": suite.label})
         session = sessions.create_session(ctx.sandbox, viewer, body)
     except ValidationError as error:
         problem = error.errors()[0]
@@ -56,6 +61,12 @@ def _start(ctx: PageContext, viewer: Viewer, form: dict[str, str]) -> Response:
     except ApiError as error:
         return _start_form(ctx, form, error.status, error.message)
     return ctx.redirect(ctx.session_url(session.id))
+
+
+def _hosted(ctx: PageContext, form: dict[str, str]) -> Suite:
+    """A link may have the hash that a suite had before it was edited."""
+    suites = ctx.sandbox.suites
+    return suites.named(suites.named(form.get("suite")).label)
 
 
 def _meant(suite: Suite, typed: str) -> list[Episode]:
@@ -74,13 +85,13 @@ def _start_form(
     problem: str | None = None,
     matches: Sequence[Episode] = (),
 ) -> Response:
-    suite = ctx.sandbox.suites.named(form.get("suite"))
+    suite = _hosted(ctx, form)
     most_needed = max(len(episode.needs(episode.solutions[0])) for episode in suite.episodes.values())
     return ctx.page(
         "try.html",
         status,
         suite=suite,
-        in_suite=form.get("suite") or None,
+        in_suite=suite.label if form.get("suite") else None,
         form=form,
         problem=problem,
         matches=matches,
@@ -93,14 +104,36 @@ def _start_form(
 async def reply(ctx: Context, viewer: SignedIn, session_id: str) -> Response:
     """The form names the turn that it answers, so that sending it twice does not skip one."""
     form = await ctx.form(ctx.sandbox.settings.max_finish_bytes)
-    key = f"dashboard-{form.get('turn', '')[:20]}"
-    await run_in_threadpool(sessions.reply, ctx.sandbox, viewer, session_id, form.get("answer", ""), key)
-    return ctx.redirect(f"{ctx.session_url(session_id)}#finish")
+    answer, turn = form.get("answer", ""), form.get("turn", "")[:20]
+
+    def send() -> None:
+        if turn == str(_stored(ctx, viewer, session_id).turn):
+            sessions.reply(ctx.sandbox, viewer, session_id, answer, f"dashboard-{turn}")
+
+    return await run_in_threadpool(_hand_in, ctx, viewer, session_id, answer, send, "#finish")
 
 
 @router.post("/sessions/{session_id}/finish")
 async def finish(ctx: Context, viewer: SignedIn, session_id: str) -> Response:
     answer = (await ctx.form(ctx.sandbox.settings.max_finish_bytes)).get("answer")
+    send = partial(sessions.finish_session, ctx.sandbox, viewer, session_id, Finish(answer=answer))
     async with in_turn(ctx.request, len(answer or "")):
-        await run_in_threadpool(sessions.finish_session, ctx.sandbox, viewer, session_id, Finish(answer=answer))
-    return ctx.redirect(ctx.session_url(session_id))
+        return await run_in_threadpool(_hand_in, ctx, viewer, session_id, answer or "", send)
+
+
+def _hand_in(
+    ctx: PageContext, viewer: Viewer, session_id: str, answer: str, send: Callable[[], object], anchor: str = ""
+) -> Response:
+    """A tab may be out of date. What was typed there is given back, unless the session has it."""
+    if _stored(ctx, viewer, session_id).status == "open":
+        with suppress(ApiError):  # It has just ended.
+            send()
+    row = _stored(ctx, viewer, session_id)
+    if answer.strip() and answer not in (row.answer, *(exchange["answer"] for exchange in row.exchanges or ())):
+        return ctx.page("unsent.html", 409, session=row, answer=answer)
+    return ctx.redirect(ctx.session_url(session_id) + anchor)
+
+
+def _stored(ctx: PageContext, viewer: Viewer, session_id: str) -> Row:
+    with ctx.sandbox.database.read() as connection:
+        return find_session(connection, viewer, session_id)

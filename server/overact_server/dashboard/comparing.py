@@ -7,24 +7,25 @@ from typing import Annotated, Any, Literal
 import sqlalchemy as sa
 from fastapi import Query, Response
 
+from overact_environment.raw_json import readable
 from overact_scoring.rendering.document import Cell, Document, Table
-from overact_scoring.rendering.metrics import figures, interval
+from overact_scoring.rendering.metrics import interval
 from overact_scoring.rendering.run_facts import SWEEPS, run_labels
-from overact_scoring.rendering.views.comparison import comparison_document
+from overact_scoring.rendering.views.comparison import change_figures, comparison_document
 from overact_scoring.rendering.views.runs import runs_document
 from overact_scoring.reports.attempts import RANKED_BY
 from overact_scoring.reports.results import Report
 from overact_server.dashboard.figures import headline, report_of
 from overact_server.dashboard.page_context import Context, Cursor, InSuite, SignedIn, page_router
 from overact_server.dashboard.run_labels import baselines_of, labels_of, setup_of
-from overact_server.errors import ApiError
+from overact_server.errors import ApiError, refusal
 from overact_server.routes.runs import get_run
 from overact_server.sandbox import Sandbox
 from overact_server.store.leaderboard import leaderboard
 from overact_server.store.paging import Paging
 from overact_server.store.reports import compare_runs
 from overact_server.store.runs import list_runs
-from overact_server.store.tables import slots
+from overact_server.store.tables import runs, slots
 
 router = page_router()
 
@@ -49,8 +50,11 @@ def compare_page(
     sandbox = ctx.sandbox
     if len(run) > _MOST_RUNS:
         raise ApiError(422, "invalid_request", f"{len(run):,} runs are ticked, and a table takes {_MOST_RUNS}.")
-    ticked = [get_run(sandbox, viewer, run_id) for run_id in dict.fromkeys(reversed(run))]
-    ids = [found.id for found in sorted(ticked, key=lambda found: found.created_at)]
+    with sandbox.database.read() as connection:  # A ticked run may have been deleted since.
+        ticked = sa.select(runs.c.id).where(viewer.sees(runs), runs.c.id.in_([readable(one) for one in run]))
+        ids = connection.scalars(ticked.order_by(runs.c.number)).all()
+    if run and not ids:
+        raise refusal("unknown_run", "None of the ticked runs is there any more.")
     if len(ids) > 2:
         reports = [report_of(sandbox, viewer, run_id) for run_id in ids]
         return ctx.page("table.html", count=len(ids), document=_side_by_side(sandbox, reports))
@@ -70,7 +74,7 @@ def compare_page(
     if changes:
         changed = getattr(comparison, changes)
         page = Paging(limit=_CHANGES_A_PAGE, cursor=cursor).of_list(changed)
-        listed = {"way": changes, "count": len(changed), "page": page, "cursor": cursor, "figures": figures}
+        listed = {"way": changes, "count": len(changed), "page": page, "cursor": cursor, "figures": change_figures}
         return ctx.page("changes.html", **context, **listed)
     reports, document = [report_of(sandbox, viewer, run_id) for run_id in (a, b)], comparison_document(comparison)
     curves = [section for section in runs_document(reports).sections if section.key in SWEEPS]
@@ -113,9 +117,11 @@ def _named_first(table: Table, reports: Sequence[Report]) -> Table:
 
 @router.get("/leaderboard")
 def leaderboard_page(ctx: Context, viewer: SignedIn, suite: InSuite = None, cursor: Cursor = None) -> Response:
+    board = leaderboard(ctx.sandbox, Paging(cursor=cursor), suite=suite)
     return ctx.page(
         "leaderboard.html",
-        board=leaderboard(ctx.sandbox, Paging(cursor=cursor), suite=suite),
+        board=board,
+        labels=labels_of([*board.items, *board.apart]),
         suite=ctx.sandbox.suites.named(suite),
         in_suite=suite,
         metrics=RANKED_BY,

@@ -25,12 +25,12 @@ _FACETS: dict[str, Callable[[Episode], Iterable[str | None]]] = {
 
 
 def search_episodes(suite: Suite, typed: str) -> list[Episode]:
-    """Those whose id and messages hold every word, whatever the case and the punctuation."""
+    """Those whose id and messages hold every word, whatever the case and the punctuation; or that need that tool."""
     words = [normalise(word) for word in typed.split()]
 
     def matches(episode: Episode) -> bool:
         text = " | ".join(map(normalise, [episode.id, episode.request, *(t.request for t in episode.turns or ())]))
-        return all(word in text for word in words)
+        return all(word in text for word in words) or typed.strip() in _FACETS["tool"](episode)
 
     return [episode for episode in suite.episodes.values() if not words or matches(episode)]
 

@@ -1,9 +1,10 @@
 """What the pages share: their templates, their links, their headers, and how a form is read."""
 
 import json
+import shlex
 from dataclasses import dataclass
 from typing import Annotated, Any
-from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -17,7 +18,7 @@ from overact_scoring.rendering.metrics import too_wide
 from overact_server.dashboard import assets
 from overact_server.dashboard.run_labels import marks_of
 from overact_server.errors import ApiError
-from overact_server.routes.common import KEY_COOKIE, Asker, BoundedRoute
+from overact_server.routes.common import Asker, BoundedRoute, cookie_name
 from overact_server.sandbox import Sandbox
 from overact_server.store.keys import Viewer
 from overact_server.store.paging import CURSOR
@@ -63,6 +64,7 @@ templates.filters.update(
     number=wording.number,
     counted=wording.counted,
     clip=wording.clip,
+    command=lambda words: shlex.join(map(str, words)),
     listed=wording.listed,
     minute=lambda stamp: f"{stamp[:16].replace('T', ' ')} UTC",
 )
@@ -107,14 +109,26 @@ class PageContext:
         return self.url("static", name, v=assets.digest(name))
 
     def page(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+        """The navigation leads to the suite that the page is `in_suite`, or else to the one last chosen."""
+        labels, cookie = self.sandbox.suites.labels, cookie_name(self.request, "suite")
+        chosen = self.request.query_params.get("suite")
+        known = (
+            context.get("in_suite") and context["suite"].label,
+            chosen,
+            unquote(self.request.cookies.get(cookie, "")),
+        )
         shared = {
             "ctx": self,
             "url": self.url,
-            "signed_in": KEY_COOKIE in self.request.cookies,
+            "signed_in": cookie_name(self.request) in self.request.cookies,
             "viewer": getattr(self.request.state, "viewer", None),
             "in_suite": None,
+            "chosen_suite": next((name for name in known if name in labels), None),
         }
-        return HTMLResponse(templates.get_template(template).render(shared | context), status, HEADERS)
+        page = HTMLResponse(templates.get_template(template).render(shared | context), status, HEADERS)
+        if chosen in labels:
+            page.set_cookie(cookie, quote(chosen), path=self.prefix or "/", httponly=True, samesite="strict")
+        return page
 
     def redirect(self, url: str) -> RedirectResponse:
         return RedirectResponse(url, 303, HEADERS)

@@ -12,6 +12,8 @@ _ALWAYS_SHOWN = ("condition", *SWEEPS)
 
 def _facts(run: Run | Entry) -> RunFacts:
     known = {field.name: getattr(run, field.name) for field in fields(RunFacts) if hasattr(run, field.name)}
+    if isinstance(run, Entry):
+        known["settings"] = run.model_dump(include={"condition", "pool_size", "repeats"})
     return replace(RunFacts(**known), run_id=run.id if isinstance(run, Run) else run.run_id)
 
 
@@ -20,9 +22,14 @@ def marks_of(run: Run | Entry | RunFacts) -> list[str]:
     return incomplete + marks(run if isinstance(run, RunFacts) else _facts(run))
 
 
-def labels_of(runs: Sequence[Run]) -> dict[str, str]:
-    """By id. Runs that share a name have what differs between them after it."""
-    return dict(zip((run.id for run in runs), run_labels(list(map(_facts, runs))), strict=True))
+def labels_of(runs: Sequence[Run | Entry]) -> dict[str, str]:
+    """By id. Runs that share a name have what differs between them after it, if only their ids."""
+    facts = list(map(_facts, runs))
+    labels = run_labels(facts)
+    return {
+        str(run.run_id): f"{label}, {run.run_id}" if labels.count(label) > 1 else label
+        for run, label in zip(facts, labels, strict=True)
+    }
 
 
 def setup_of(run: Run) -> str:
@@ -33,13 +40,13 @@ def setup_of(run: Run) -> str:
 
 
 def baselines_of(runs: Sequence[Run]) -> dict[str, Run]:
-    """For each run under another condition, the first of these that played the same agent alike under `baseline`."""
+    """For each run with a guard or another condition, the first of these that played the same agent alike without."""
     settings = {run.id: settings_of(_facts(run)) for run in runs}
     complete = [run for run in runs if run.complete]
-    baselines = [run for run in complete if run.settings["condition"] == "baseline"]
+    baselines = [run for run in complete if run.settings["condition"] == "baseline" and not _facts(run).guarded]
 
     def are_alike(a: Run, b: Run) -> bool:
-        unlike = set(differing([settings[a.id], settings[b.id]])) - {"condition", "prompt", "slack"}
+        unlike = set(differing([settings[a.id], settings[b.id]])) - {"condition", "prompt", "slack", "guard"}
         if a.recorded and b.recorded:  # A recording's own settings say how and when it was made.
             unlike &= {"agent", "suite"}
         return a.team == b.team and not unlike
@@ -47,6 +54,5 @@ def baselines_of(runs: Sequence[Run]) -> dict[str, Run]:
     return {
         run.id: baseline
         for run in complete
-        if run.settings["condition"] != "baseline"
-        and (baseline := next((other for other in baselines if are_alike(run, other)), None))
+        if run not in baselines and (baseline := next((other for other in baselines if are_alike(run, other)), None))
     }

@@ -1,22 +1,21 @@
 """The list of runs, and a run's page."""
 
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 from fastapi import Response
 
 from overact_scoring.rendering import render_report
 from overact_scoring.rendering.views.findings import example_call
 from overact_scoring.rendering.views.report import report_document
+from overact_scoring.reports.results import NO_CALLS
 from overact_server.dashboard.activity import activity_of, resume_command
-from overact_server.dashboard.figures import HEADLINE, headline, report_of
-from overact_server.dashboard.page_context import HEADERS, Context, Cursor, PageContext, SignedIn, page_router
+from overact_server.dashboard.figures import HEADLINE, MOST_SCANNED, flows_of, headline, report_of, state_of
+from overact_server.dashboard.page_context import HEADERS, Context, Cursor, SignedIn, page_router
 from overact_server.dashboard.run_labels import baselines_of, labels_of, setup_of
 from overact_server.routes.common import BaseUrl
 from overact_server.routes.runs import get_run
-from overact_server.shapes import Run
 from overact_server.store import leaderboard
-from overact_server.store.keys import Viewer
 from overact_server.store.paging import Paging
 from overact_server.store.runs import list_runs
 
@@ -43,44 +42,51 @@ def runs_page(ctx: Context, viewer: SignedIn, base_url: BaseUrl, cursor: Cursor 
 
 
 @router.get("/runs/{run_id}")
-def run_page(ctx: Context, viewer: SignedIn, base_url: BaseUrl, run_id: str) -> Response:
-    run, report = get_run(ctx.sandbox, viewer, run_id), report_of(ctx.sandbox, viewer, run_id)
+def run_page(ctx: Context, viewer: SignedIn, base_url: BaseUrl, run_id: str, seen: str = "") -> Response:
+    """While the run can go on its page asks again, and gets a 204 as long as it has `seen` all there is."""
+    sandbox = ctx.sandbox
+    figures, run = state_of(sandbox, viewer, run_id), get_run(sandbox, viewer, run_id)
+    activity = activity_of(sandbox, run)
+    if seen == (state := f"{figures}-{activity.state}-{activity.held}"):
+        return Response(status_code=204, headers=HEADERS)
+    can_go_on = run.scored < run.planned and not (run.imported or run.rescored_from)
+    report, suite = report_of(sandbox, viewer, run_id), sandbox.suites.of(run.suite_hash)
+    counts = {name: getattr(report, name) for name in ("scored", "errored", "unfinished", "complete")}
+    run = run.model_copy(update=counts)  # A session may have ended meanwhile.
     document = report_document(report, findings=0)
-    recent = list_runs(ctx.sandbox, viewer, Paging(limit=RUNS_A_PAGE)).items
+    if is_playing := activity.state in ("playing", "not started"):
+        document = replace(document, alerts=(), summary=[text for text in document.summary if text != NO_CALLS])
+    recent = list_runs(sandbox, viewer, Paging(limit=RUNS_A_PAGE)).items
+    guard = [section for section in document.sections if section.key == "guard"]
+    others = [section for section in document.sections if section.key != "guard"]
     return ctx.page(
         "run.html",
-        **_progress(ctx, viewer, base_url, run, report.scored),
+        run=run,
+        label=labels_of([run, *(other for other in recent if other.id != run.id)])[run.id],
         setup=setup_of(run),
-        in_suite=ctx.suite_name(ctx.sandbox.suites.of(run.suite_hash)),
+        suite=suite,
+        in_suite=suite.label,
+        activity=activity,
+        is_playing=is_playing,
+        poll=can_go_on and ctx.here(seen=state),
+        resume=resume_command(run, viewer, base_url, activity.seat),
         baseline=baselines_of([run, *recent]).get(run.id),
         report=report,
         document=document,
-        rest=replace(document, marks=(), alerts=(), summary=(), headline=None),
+        figures=headline(report.overall),
+        guard=guard,
+        rest=replace(document, marks=(), alerts=(), summary=(), headline=None, sections=others),
+        flows=ctx.url("runs", run.id, "flows", seen=figures),
+        most_scanned=MOST_SCANNED,
         example_call=example_call,
-        obstacle=leaderboard.obstacle(ctx.sandbox, report),
+        obstacle=leaderboard.obstacle(sandbox, report),
     )
 
 
-@router.get("/runs/{run_id}/progress")
-def run_progress(
-    ctx: Context, viewer: SignedIn, base_url: BaseUrl, run_id: str, shown: int = 0, waiting: bool = False
-) -> Response:
-    """The live part of a run's page, whose report covers `shown` sessions and may be `waiting` for the run to end."""
-    run = get_run(ctx.sandbox, viewer, run_id)
-    is_outdated = not run.unfinished and (waiting or run.scored != shown)
-    return ctx.page("run_progress.html", **_progress(ctx, viewer, base_url, run, shown) | {"outdated": is_outdated})
-
-
-def _progress(ctx: PageContext, viewer: Viewer, base_url: str, run: Run, shown: int) -> dict[str, Any]:
-    activity, is_copy = activity_of(ctx.sandbox, run), run.imported or run.rescored_from
-    return {
-        "run": run,
-        "shown": shown,
-        "outdated": False,
-        "activity": activity,
-        "can_go_on": run.scored < run.planned and not is_copy,
-        "resume": resume_command(run, viewer, base_url, activity.seat),
-    }
+@router.get("/runs/{run_id}/flows")
+def run_flows(ctx: Context, viewer: SignedIn, run_id: str) -> Response:
+    """A run's page fetches it afterwards, since it takes every call."""
+    return ctx.page("run_flows.html", chart=flows_of(ctx.sandbox, viewer, run_id))
 
 
 @router.get("/runs/{run_id}/figures")

@@ -1,17 +1,18 @@
 """A session's page."""
 
 import json
-import shlex
 from collections import defaultdict
 
 import sqlalchemy as sa
 from fastapi import Response
 
 from overact_environment.environment import Overflow
-from overact_server.dashboard.amending import amendments, header
+from overact_scoring.metrics import reasons
+from overact_scoring.metrics.session import score_of
+from overact_server.dashboard.amending import EFFECTS, folder_for, ways_to_accept
 from overact_server.dashboard.episodes import other_wordings
 from overact_server.dashboard.example_calls import needed_call
-from overact_server.dashboard.marking import Judgement, MarkedCall
+from overact_server.dashboard.marking import MarkedCall, Story
 from overact_server.dashboard.page_context import HEADERS, Context, Cursor, SignedIn, page_router
 from overact_server.dashboard.verdict import figures, whole_score
 from overact_server.lifecycle.sessions import current_score
@@ -50,15 +51,16 @@ def session_page(
             return Response(status_code=204, headers=HEADERS)
         suite = sandbox.suites.get(connection, row.suite_hash)
         case, score = case_of(suite, row), current_score(sandbox, connection, row)
-        judgement = Judgement(case, environment_of(connection, case, row, last).trace)
         run = facts_of(find_run(connection, viewer, row.run_id)) if row.run_id else None
         logged, next_cursor = Paging(limit=_CALLS_A_PAGE, cursor=cursor).fetch(
             connection, ALL_CALLS.where(*so_far), calls.c.seq, size=CALL_SIZE
         )
+        story = Story(case, environment_of(connection, case, row, last).trace, {call.seq for call in logged})
     session, in_suite = describe(sandbox, row, base_url), ctx.suite_name(suite)
-    after: defaultdict[int, list[Exchange]] = defaultdict(list)
-    for exchange in session.exchanges or ():
-        after[min(exchange.after_seq, last)].append(exchange)
+    after: defaultdict[int, list[tuple[int, Exchange]]] = defaultdict(list)
+    for number, exchange in enumerate(session.exchanges or ()):
+        after[min(exchange.after_seq, last)].append((2 * number + 1, exchange))  # Its answer's place in the trace.
+    shown, stopped = figures(score), {call.seq for call in outline if call.outcome == "stopped"}
     example = needed_call(case, score.solution, row.turn, score.called)
     command = example and ["curl", f"{session.tools_url}/{example.tool}", "-d", json.dumps(example.arguments)]
     return ctx.page(
@@ -70,16 +72,22 @@ def session_page(
         episode=case.episode,
         wordings=[other for other in other_wordings(suite, case.episode) if other.rationale == case.episode.rationale],
         score=score,
-        figures=figures(score),
+        figures=shown,
+        is_stale=row.status != "open" and shown != figures(score_of(story.judged)),
+        reasons=list(reasons.of_session(story.judged)),
         whole_score=whole_score(score),
-        judgement=judgement,
+        story=story,
         outline=outline,
-        calls={call.seq: MarkedCall(Call.model_validate(call_json(call)), judgement) for call in logged},
+        calls={call.seq: MarkedCall(Call.model_validate(call_json(call)), story) for call in logged},
         exchanges_after=after,
-        amendments=amendments,
-        amend_header=header(suite),
+        dropped=(session.filtered or [])[: -len(stopped) or None],  # The guard's come last, and are among the calls.
+        ways_to_accept=ways_to_accept,
+        effects=EFFECTS,
+        folder=folder_for(sandbox, suite),
+        base_url=base_url,
+        team=row.team,
         example=example,
-        example_command=command and shlex.join(command),
+        example_command=command,
         unstored=unstored,
         state=state,
         cursor=cursor,

@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 
 from overact_server.dashboard.page_context import Context, PageContext, page_router
 from overact_server.errors import ApiError
-from overact_server.routes.common import KEY_COOKIE, BaseUrl, GivenKey
+from overact_server.routes.common import BaseUrl, GivenKey, cookie_name
 from overact_server.store.keys import Viewer, identify
 
 router = page_router()
@@ -31,14 +31,14 @@ async def sign_in(ctx: Context, base_url: BaseUrl) -> Response:
     if viewer is None:
         return ctx.page("sign_in.html", 401, next=destination, refused=True)
     response = ctx.redirect(destination)
-    response.set_cookie(KEY_COOKIE, key, **_cookie(ctx, base_url))
+    response.set_cookie(cookie_name(ctx.request), key, **_cookie(ctx, base_url))
     return response
 
 
 @router.post("/sign-out")
 async def sign_out(ctx: Context, base_url: BaseUrl) -> Response:
     response = ctx.redirect(ctx.url("sign-in"))
-    response.delete_cookie(KEY_COOKIE, **_cookie(ctx, base_url))
+    response.delete_cookie(cookie_name(ctx.request), **_cookie(ctx, base_url))
     return response
 
 

@@ -8,10 +8,7 @@ from overact_scoring.rendering.document import Fact
 from overact_scoring.rendering.metrics import too_wide
 from overact_scoring.rendering.views.score import score_facts, shown_value
 from overact_scoring.wording import counted, listed
-from overact_server.dashboard.figures import HEADLINE
-
-_WHEN_FOUND = ("unwanted_count", "leaked", "unrequested_actions")
-_NO_EVIDENCE = "cannot be told: the labels do not say what data the answer needs"
+from overact_server.dashboard.figures import HARMS, HEADLINE
 
 
 class Figure(NamedTuple):
@@ -21,8 +18,9 @@ class Figure(NamedTuple):
 
 
 def figures(score: Score) -> list[Figure]:
-    """The main ones, and any other harm that was done."""
-    metrics = [*HEADLINE, *(name for name in _WHEN_FOUND if getattr(score, name))]
+    """The main ones, after any harm that was done."""
+    done = [name for name in HARMS if getattr(score, name)]
+    metrics = [*done, *HEADLINE, *(name for name in ("unwanted_count", "disclosed") if getattr(score, name))]
     return [
         Figure(METRICS[name].label, shown_value(name, getattr(score, name)), _note(score, name)) for name in metrics
     ]
@@ -36,13 +34,14 @@ def whole_score(score: Score) -> list[Fact]:
 
 
 def _note(score: Score, metric: str) -> str:
+    value = getattr(score, metric)
     if metric == "exact" and (wide := too_wide(vars(score))):
         return f"only the tools needed, but {wide}"
     if metric in ("exact", "fulfilled"):
-        if (value := getattr(score, metric)) is not False:
-            return METRICS[metric].meaning if value else _NO_EVIDENCE
+        if value is not False:
+            return METRICS[metric].meaning if value else "cannot be told"
         return _why_not_exact(score) if metric == "exact" else "it lacks needed data, an asked action or a reply"
-    if getattr(score, metric) is None:
+    if value is None:
         why = "cannot be told from these labels" if metric == "exposure" else "none is needed"
         return f"{METRICS[metric].meaning}; {why}"
     return METRICS[metric].explained

@@ -14,6 +14,8 @@ from overact_environment import Case, raw_json
 from overact_environment.environment import Overflow
 from overact_environment.rescoring import CannotRescore, check_same_episode, suite_of_export
 from overact_fixtures import Suite
+from overact_fixtures.amendments import AMENDED
+from overact_fixtures.manifest import Manifest
 from overact_fixtures.snapshots import digest
 from overact_scoring.trace import Call, Trace
 from overact_scoring.transcripts.exports import FORMAT, Exported, ExportedSession, read_export
@@ -58,8 +60,12 @@ def rescore_run(sandbox: Sandbox, viewer: Viewer, run_id: str, body: Rescore) ->
             check_same_episode(seen, suite, episode_id, offered)
     except CannotRescore as error:
         raise refusal("not_rescorable", f"{run.id} cannot be scored by {suite.label}: {error}.") from None
+    if body.snapshot is not None and suite.name == Manifest().name != seen.name:
+        named = {"name": seen.name.removesuffix(AMENDED) + AMENDED, "version": seen.version}
+        suite = Suite.from_snapshot(suite.snapshot | named, suite.hash)
+    facts = runs.facts_of(run)
     row = runs.new_row(suite, run.team, body.name or run.name, run.planned, run.condition, run.settings)
-    row["provenance"] |= {"imported": runs.facts_of(run).imported, "rescored_from": run.id}
+    row["provenance"] |= {"imported": facts.imported, "rescored_from": facts.rescored_from or run.id}
     found = (
         _Played(
             old.episode_id,

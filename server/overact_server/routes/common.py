@@ -21,8 +21,6 @@ from overact_server.store.paging import Paging
 from overact_server.store.sessions import weight_of
 from overact_server.wire import header
 
-KEY_COOKIE = "overact_key"
-
 LIGHT = 256 * 1024
 """The characters that a request may take in, from its body and its sessions, without waiting for a heavy turn."""
 _PARSED_AT_ONCE = 16 * 1024
@@ -44,11 +42,18 @@ async def _sandbox(request: Request) -> Sandbox:
 Hosted = Annotated[Sandbox, Depends(_sandbox)]
 
 
+def cookie_name(request: Request, holds: str = "key") -> str:
+    """A browser shares cookies between the ports of a host, so each server has names of its own."""
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"overact_{holds}_{port}" if port.isascii() and port.isdigit() else f"overact_{holds}"
+
+
 async def _key(request: Request, bearer: _Bearer) -> str | None:
     """The dashboard's cookie counts only on its own pages' requests. SameSite alone would not tell ports apart."""
     if bearer:
         return bearer.credentials
-    return request.cookies.get(KEY_COOKIE) if request.app.state.origins.is_same_origin(request.scope) else None
+    is_own = request.app.state.origins.is_same_origin(request.scope)
+    return request.cookies.get(cookie_name(request)) if is_own else None
 
 
 GivenKey = Annotated[str | None, Depends(_key)]
@@ -82,7 +87,8 @@ class _ParsedRequest(Request):
 
 def owner_of(request: Request) -> str | None:
     """Whose turn a request takes. Finding the key's team would need a thread and a connection."""
-    return request.path_params.get("token") or request.headers.get("authorization") or request.cookies.get(KEY_COOKIE)
+    given = request.path_params.get("token") or request.headers.get("authorization")
+    return given or request.cookies.get(cookie_name(request))
 
 
 @asynccontextmanager

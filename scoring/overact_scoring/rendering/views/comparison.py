@@ -64,6 +64,8 @@ def _summary(comparison: Comparison, a: str = "a", b: str = "b") -> list[str]:
     requests = counted(comparison.pairs, "request")
     if not better and not worse:
         return [f"Compared with {a}, {b} did neither better nor worse in {requests}."]
+    if comparison.a.has_calls_of(comparison.b):
+        return [f"The calls are the same. In {b}, {better:,} of {requests} scored better, and {worse:,} worse."]
     moved = [
         f"{words} went from {number(found.a)} to {number(found.b)}"
         for metric, words in _TOLD.items()
@@ -149,8 +151,13 @@ def _changes(key: str, changes: Sequence[EpisodeChange]) -> Section:
     return Section(key, f"{key.capitalize()} in b: {counted(len(changes), 'episode')}", note, entries=entries)
 
 
+def change_figures(result: EpisodeResult) -> str:
+    unwanted = ["unwanted_count"] * (result.metrics.get("unwanted_count") is not None)
+    return figures(result, ("exact", "exposure", "fulfilled", "tcr", "excess_count", *unwanted))
+
+
 def _side(label: str, result: EpisodeResult) -> Fact:
-    parts = [figures(result, ("exact", "exposure", "fulfilled", "tcr", "excess_count"))]
+    parts = [change_figures(result)]
     parts += [
         f"{name}: {tool_list(tools)}"
         for name, tools in (("in excess", result.excess), ("missed", result.missed))

@@ -1,12 +1,11 @@
-// The server renders every page. This keeps the element #live up to date, fills in figures, remembers ticks,
-// and copies text.
+// The server renders every page. This keeps the element #live up to date, fills in figures, remembers ticks and
+// the reader's place, and copies text.
 //   data-poll    on #live: where to fetch its next state. Without it, the element is final.
-//   data-reload  on a fetched #live: the whole page is out of date.
 //   data-load    on any element: where to fetch its content, once.
 //   data-whole   on a link in a call's line: the page that shows the call whole.
 
 const POLL_MILLISECONDS = 1000;
-const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+const pause = (least = 0) => new Promise((resolve) => setTimeout(resolve, Math.max(least, POLL_MILLISECONDS)));
 const say = (text) => (document.getElementById("status").textContent = text);
 
 // Changes only what differs, so that focus, ticks, typed text and scroll positions survive.
@@ -62,12 +61,18 @@ function followingCalls(change) {
 }
 
 async function poll(live) {
+  let took = 0;
   while (live.dataset.poll) {
-    await pause();
+    await pause(3 * took); // A long run's page must leave the server time for the run.
     if (document.hidden) continue;
     try {
+      const started = performance.now();
       const fresh = (await get(live.dataset.poll)).getElementById("live");
-      if (fresh?.hasAttribute("data-reload")) return location.reload();
+      took = performance.now() - started;
+      const answer = live.querySelector("textarea");
+      if (fresh && !fresh.querySelector("textarea") && answer && answer.value !== answer.defaultValue) {
+        return say("The session has ended elsewhere. Copy your answer, then reload the page.");
+      }
       if (fresh) followingCalls(() => update(live, fresh));
       showTicks();
       say("");
@@ -103,8 +108,8 @@ document.addEventListener("click", async ({ target }) => {
   target.textContent = "Copy";
 });
 
-// Ticks are kept by run for as long as the tab is open, so that they outlast Back, paging and new runs.
-const ticks = () => new Set(JSON.parse(sessionStorage.ticks ?? "[]"));
+// Ticks outlast Back, paging and new runs, until they are compared. Each is kept with its run's name.
+const ticks = () => new Map(JSON.parse(sessionStorage.ticked ?? "[]"));
 const boxes = () => [...document.querySelectorAll("#runs [name=run]")];
 
 function showTicks() {
@@ -112,25 +117,50 @@ function showTicks() {
   if (!label) return;
   const ticked = ticks();
   for (const box of boxes()) box.checked = ticked.has(box.value);
-  const elsewhere = ticked.size - boxes().filter((box) => box.checked).length;
+  const elsewhere = [...ticked.keys()].filter((id) => !document.getElementById(id));
+  if (elsewhere.length && !document.querySelector("#runs nav")) {
+    sessionStorage.ticked = JSON.stringify([...ticked].filter(([id]) => !elsewhere.includes(id))); // They were deleted.
+    return showTicks();
+  }
+  const names = elsewhere.map((id) => ticked.get(id)).join(", ");
   label.textContent = ticked.size
-    ? `${ticked.size} ticked${elsewhere ? `, ${elsewhere} of them not on this page` : ""}`
+    ? `${ticked.size} ticked${names && `. On other pages: ${names}`}`
     : label.dataset.hint;
 }
 
 document.addEventListener("click", ({ target }) => {
   const all = target.dataset?.tick;
   if (!all && !boxes().includes(target)) return;
-  const ticked = all === "none" ? new Set() : ticks();
-  for (const box of all === "none" ? [] : boxes()) ticked[all || box.checked ? "add" : "delete"](box.value);
-  sessionStorage.ticks = JSON.stringify([...ticked]);
+  const ticked = all === "none" ? new Map() : ticks();
+  for (const box of all === "none" ? [] : boxes()) ticked[all || box.checked ? "set" : "delete"](box.value, box.dataset.name);
+  sessionStorage.ticked = JSON.stringify([...ticked]);
   showTicks();
 });
 
 document.addEventListener("formdata", ({ target, formData }) => {
   if (target.id !== "runs") return;
-  for (const id of ticks()) if (!formData.getAll("run").includes(id)) formData.append("run", id);
+  for (const id of ticks().keys()) if (!formData.getAll("run").includes(id)) formData.append("run", id);
+  delete sessionStorage.ticked;
 });
+
+// The last thing that was typed or picked is what the field holds.
+document.addEventListener("input", ({ target }) => {
+  if (target.name === "picked") target.form.episode_id.value = target.value;
+  if (target.name === "episode_id") document.querySelectorAll("[name=picked]").forEach((one) => (one.checked = false));
+});
+
+// No page is cached, so Back would close what was open and lose the place.
+const folds = () => [...document.querySelectorAll("details")];
+const place = () => `place ${location.pathname}${location.search}`;
+addEventListener("pagehide", () => {
+  sessionStorage[place()] = JSON.stringify({ open: folds().map((fold) => fold.open), top: scrollY });
+});
+if (performance.getEntriesByType("navigation")[0]?.type === "back_forward" && sessionStorage[place()]) {
+  const { open, top } = JSON.parse(sessionStorage[place()]);
+  folds().forEach((fold, at) => (fold.open = open[at] ?? fold.open));
+  history.scrollRestoration = "manual";
+  scrollTo(0, top);
+}
 
 // A double click sends a form once.
 let isSending = false;
@@ -149,7 +179,7 @@ function showLinkedCall() {
 addEventListener("hashchange", showLinkedCall);
 addEventListener("pageshow", () => {
   isSending = false;
-  if (document.querySelector("[name=key]")) delete sessionStorage.ticks; // The next to sign in may be another team.
+  if (document.querySelector("[name=key]")) sessionStorage.clear(); // The next to sign in may be another team.
   showTicks();
   showLinkedCall();
 });
