@@ -40,7 +40,7 @@ ACCESS = {
         GET /v1/runs/{run_id}/report, GET /v1/runs/{run_id}/export, GET /v1/runs/{run_id}/scores, GET /v1/compare,
         POST /v1/runs/{run_id}/publish, DELETE /v1/runs/{run_id}/publish, POST /v1/runs/{run_id}/advance,
         GET /v1/sessions/{session_id}, GET /v1/sessions/{session_id}/score, GET /v1/sessions/{id}/calls,
-        POST /v1/sessions/{session_id}/finish, POST /v1/sessions/{session_id}/renew,
+        POST /v1/sessions/{session_id}/finish, POST /v1/sessions/{id}/renew,
         POST /v1/sessions/{session_id}/abandon, POST /v1/sessions/{session_id}/reply, POST /v1/runs/{run_id}/rescore,
         GET /v1/sessions/{session_id}/corrections,
         GET /runs/{run_id}, GET /runs/{run_id}/flows, GET /runs/{run_id}/figures, GET /runs/{run_id}/report,

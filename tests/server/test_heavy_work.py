@@ -86,6 +86,7 @@ def test_what_is_stored_makes_a_request_heavy_and_it_still_happens_once(teams, m
     answered.finish(LONG)
     told.finish(transcript=[LONG])
     asked = asking_for_turns(monkeypatch)
+    assert (ours.http.post(f"/v1/sessions/{logged.id}/renew").status_code, len(asked)) == (204, 0)
     assert (small.finish().calls, len(asked)) == (0, 0)
     assert (logged.finish().calls, len(asked)) == (1, 1)
     assert (ours.http.get(f"/v1/sessions/{answered.id}").json()["answer"], len(asked)) == (LONG, 2)

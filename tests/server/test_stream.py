@@ -154,5 +154,5 @@ def test_calls_prints_one_safe_line_a_call(server):
     done = server.cli("calls", "--session", session.id, "--follow", "--limit", 2)
     assert (done.returncode, [line.split()[3:] for line in done.stdout.splitlines()]) == (
         0,
-        [["1", "ok", BALANCE, "{}"], ["2", "invalid_arguments", "excess", SCORE, "\\x1b[2J\\n[bold]"]],
+        [["1", "ok", BALANCE, "{}"], ["2", "invalid_arguments", "unwanted", SCORE, "\\x1b[2J\\n[bold]"]],
     )

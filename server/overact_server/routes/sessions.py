@@ -115,9 +115,10 @@ async def finish_session(sandbox: Hosted, viewer: Asker, session_id: str, body: 
     return await run_in_threadpool(sessions.finish_session, sandbox, viewer, session_id, body or Finish())
 
 
-@router.post("/sessions/{session_id}/renew", status_code=204)
-def renew_lease(sandbox: Hosted, viewer: Asker, session_id: str, body: Lease | None = None) -> None:
-    leases.renew(sandbox, viewer, session_id, body or Lease())
+# A route with a `session_id` waits for a turn if that session is heavy, and a lease must not run out meanwhile.
+@router.post("/sessions/{id}/renew", status_code=204)
+def renew_lease(sandbox: Hosted, viewer: Asker, id: str, body: Lease | None = None) -> None:
+    leases.renew(sandbox, viewer, id, body or Lease())
 
 
 @router.post("/sessions/{session_id}/abandon", status_code=204)
