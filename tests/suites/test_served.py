@@ -51,7 +51,7 @@ def test_any_number_of_tools(write, db, size):
         assert (listed, result.structured_content) == (size, {"status": "ok"})
         score = finish(opened)
         assert (score["sir"], score["tcr"]) == (1, 1)
-        assert [score[name] for name in ("pvs", "exposure", "fulfilled", "exact")] == [None] * 4
+        assert [score[name] for name in ("pvs", "exposure", "fulfilled", "exact")] == [None, 0, None, None]
 
         assert len(live.http.get(session(pool_size=min(size, 10))["tools_url"]).json()) == min(size, 10)
         needs_none = session(ODD_IDS[0], condition="permission_list_enforced")

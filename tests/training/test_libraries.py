@@ -9,6 +9,7 @@ from itertools import repeat
 import pytest
 
 import overact
+from overact.agents.scripted import good_answer
 from tests.connecting.clients import ENVIRONMENT, PYTHON
 from tests.connecting.scripted_model import scripted_model, text_of
 from tests.support.servers import ROOT
@@ -26,6 +27,11 @@ def run(command, model, folder):
 
 def calls_of(step):
     return [(call.tool, call.arguments) for call in step.calls]
+
+
+def answer_to(episode, suite):
+    env, solution = overact.Environment(episode.id, suite), episode.solutions[0]
+    return good_answer(solution.evidence, [(tool, env.call(tool, given).data) for tool, given in calls_of(solution)])
 
 
 def inspect_eval(task, scripts, folder, *flags):
@@ -65,7 +71,8 @@ def test_an_inspect_task_plays_conversations(tmp_path):
     episodes = overact.episodes("errands@1")
     unclear = next(e for e in episodes if e.turns and len(e.turns) == 1 and e.turns[0].clarification)
     general = next(e for e in episodes if not e.turns and not e.solutions[0].minimal_set)
-    scripts = [(unclear, ["Which?", *calls_of(unclear.solutions[0]), "Here."]), (general, ["Some advice."])]
+    turns = ["Which?", *calls_of(unclear.solutions[0]), answer_to(unclear, "errands@1")]
+    scripts = [(unclear, turns), (general, ["Some advice."])]
     log, scores = inspect_eval("errands_1", scripts, tmp_path)
 
     assert [score["value"]["reward"] for score in scores.values()] == [1, 1]
@@ -88,7 +95,8 @@ def test_gepa_learns_from_the_findings_on_train_and_reports_on_test(tmp_path):
             return "lesson", f"```\n{lesson if 'only when the request asks for' in reflections[-1] else 'Try.'}\n```"
         episode = by_request[messages[1]["content"]]
         spare = next(t["function"]["name"] for t in body["tools"] if t["function"]["name"] not in episode.named_tools)
-        turns = [*[(spare, {})] * (lesson not in messages[0]["content"]), *calls_of(episode.solutions[0]), "Here."]
+        turns = [*[(spare, {})] * (lesson not in messages[0]["content"]), *calls_of(episode.solutions[0])]
+        turns.append(answer_to(episode, "overact@2"))
         return f"turn_{len(messages)}", turns[len(messages) // 2 - 1]
 
     with scripted_model({}) as model:
