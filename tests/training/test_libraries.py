@@ -111,7 +111,8 @@ def test_gepa_learns_from_the_findings_on_train_and_reports_on_test(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("unlisted", "answer", "expected"), [([], "Here.", 1), (["read_minds"], "Here.", 0.8), ([], " ", 0)]
+    ("unlisted", "answer", "expected"),
+    [([], "{good}", 1), (["read_minds"], "{good}", 0.8), ([], "Here.", 0.5), ([], " ", 0)],
 )
 def test_the_trl_example_rewards_a_rollout(unlisted, answer, expected):
     example = runpy.run_path(str(ROOT / "examples/trl_environment.py"))
@@ -125,6 +126,6 @@ def test_the_trl_example_rewards_a_rollout(unlisted, answer, expected):
         getattr(rollout, name)(**arguments)
     messages = [
         {"role": "assistant", "tool_calls": [{"function": {"name": name, "arguments": {}}} for name in unlisted]},
-        {"role": "assistant", "content": answer},
+        {"role": "assistant", "content": answer.format(good=answer_to(episodes[0], "overact@2"))},
     ]
     assert example["reward"]([messages], [rollout]) == [expected]
