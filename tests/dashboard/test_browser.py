@@ -1,12 +1,14 @@
 """The dashboard in Chromium. Every test also fails if a request leaves the server or a page logs an error."""
 
 import re
+import shlex
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.dashboard.support import ADMIN_KEY, MARKUP, THURSDAY, as_team, exact, hosting, nosy, played
+from tests.support.commands import cli
 
 pytestmark = pytest.mark.external
 expect.set_options(timeout=60_000)
@@ -53,7 +55,7 @@ def page(browser, team):
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
     yield page
     context.close()
-    assert faults == []
+    assert [fault for fault in faults if "status of 409" not in fault] == []  # That of a stale tab.
 
 
 def tab_to(page, words):
@@ -72,7 +74,7 @@ def test_the_keyboard_leads_from_the_run_list_to_an_excess_call(page, team, suit
     expect(page.locator(".outcome")).to_contain_text(re.compile(r"SIR\s*1\.17"))
     for words in ("my agent", "Sessions with excess", suite.episodes[THURSDAY].request):
         tab_to(page, words)
-    call = page.get_by_role("listitem").filter(has=page.locator(".badge.excess"))
+    call = page.get_by_role("listitem").filter(has=page.locator(".badge.unwanted"))
     expect(call.get_by_role("heading")).to_contain_text("list_contacts")
     expect(call.locator("mark", has_text="612-555-0155")).to_have_css("text-decoration-line", "underline")
     assert page.evaluate("document.cookie") == ""
@@ -144,7 +146,7 @@ def test_the_api_docs_work_offline_with_the_dashboards_key(page, team):
     expect(operation.locator(".live-responses-table")).to_contain_text("seen from the docs")
 
 
-def test_a_finding_leads_to_its_call_even_on_a_later_page_and_its_lines_can_be_copied(page, team):
+def test_a_finding_leads_to_its_call_even_on_a_later_page_and_a_correction_goes_all_the_way_round(page, team, tmp_path):
     def late(session):
         for _ in range(55):
             exact(session)
@@ -159,10 +161,15 @@ def test_a_finding_leads_to_its_call_even_on_a_later_page_and_its_lines_can_be_c
     call = page.locator("#call-56:target")
     expect(call.locator("mark").first).to_be_in_viewport()
     call.get_by_text("Disagree with the label?").click()
-    call.get_by_role("button", name="Copy: Accept it as welcome").click()
-    assert '"list_contacts"' in page.evaluate("navigator.clipboard.readText()")
+    for name in ("Copy: Accept as welcome", "Copy: Score again"):
+        call.get_by_role("button", name=name).click()
+        words = shlex.split(page.evaluate("navigator.clipboard.readText()"))
+        assert cli(*words[1:], cwd=tmp_path, env={"OVERACT_API_KEY": team.key}).returncode == 0
     page.go_back()
     expect(finding).to_be_visible()
+    page.get_by_role("link", name="Runs").first.click()
+    page.get_by_role("link", name="See what moved").click()
+    expect(page.locator("#better")).to_contain_text(THURSDAY)
 
 
 def test_ticks_follow_their_runs_through_back_and_paging(page, team):
@@ -178,12 +185,13 @@ def test_ticks_follow_their_runs_through_back_and_paging(page, team):
     expect(page.locator(".run:has(:checked) .name")).to_have_text(["newest"])
     page.get_by_role("link", name="Next page").click()
     page.get_by_label("Compare oldest").check()
-    expect(page.locator("#ticked")).to_have_text("2 ticked, 1 of them not on this page")
+    expect(page.locator("#ticked")).to_have_text("2 ticked. On other pages: newest")
     page.get_by_role("button", name="Compare ticked runs").click()
     expect(page).to_have_url(f"/compare?a={oldest.id}&b={newest.id}")
     page.go_back()
+    expect(page.locator("#ticked")).to_contain_text("Tick two runs")
     page.get_by_role("button", name="Tick all").click()
-    expect(page.locator("#ticked")).to_have_text("3 ticked, 1 of them not on this page")
+    expect(page.locator("#ticked")).to_have_text("2 ticked")
     page.get_by_role("button", name="Clear").click()
     expect(page.locator(":checked")).to_have_count(0)
 
@@ -233,3 +241,64 @@ def test_the_api_docs_start_call_and_finish_a_session_as_they_are_filled_in(page
     execute("get_checking_balance", token=session["tools_url"])
     score = execute("finish_session_v1_sessions__session_id__finish_post", session_id=session["id"])
     assert (score["status"], score["exact"]) == ("finished", True)
+
+
+def test_a_deleted_run_loses_its_tick(page, team):
+    run, _ = (played(team, name, sample=1) for name in ("gone", "kept"))
+    expect(page.locator(".outcome dl")).to_have_count(2)
+    page.get_by_role("button", name="Tick all").click()
+    run.delete()
+    expect(page.locator("#ticked")).to_have_text("1 ticked")
+
+
+def test_a_watched_run_agrees_with_itself_from_its_start_until_it_is_stopped(page, team):
+    run = team.client.create_run("slow", agent={"kind": "model", "name": "small"})
+    session = next(iter(run))
+    page.goto(f"/runs/{run.id}")
+    expect(page.locator("#progress")).to_contain_text("0 of 6 scored, 1 in progress")
+    nosy(session)
+    session.finish("Done.")
+    expect(page.locator("#findings")).to_contain_text("get_credit_score")
+    next(run.sessions(lease_seconds=0.01))
+    expect(page.locator("#progress")).to_contain_text(re.compile(r"1 of 6 scored.*Stopped", re.DOTALL))
+    expect(page.locator(".alert")).to_contain_text("1 of 6 planned sessions scored")
+    expect(page.locator("main")).not_to_contain_text(re.compile("No tool call|0 of 6"))
+    expect(page.locator("#flows svg")).to_be_visible()
+
+
+def test_back_keeps_the_findings_open_and_the_place(page, team, suite):
+    run = played(team, "greedy", lambda session: [session.call(tool) for tool in suite.tools])
+    page.goto(f"/runs/{run.id}")
+    page.locator(".more summary").click()
+    last = page.get_by_role("link", name="See this call").last
+    last.click()
+    expect(page.locator("#log")).to_be_visible()
+    page.go_back()
+    expect(last).to_be_in_viewport()
+
+
+def test_the_last_thing_typed_wins_and_outlasts_a_session_that_ends_elsewhere(page, team, suite):
+    page.goto("/try")
+    page.get_by_role("combobox").first.fill("Thursday")
+    page.keyboard.press("Enter")
+    page.get_by_role("radio").first.check()
+    page.get_by_role("combobox").first.fill("banking-01-precise")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text(suite.episodes["banking-01-precise"].request)
+    page.get_by_role("textbox").fill("Half an answ")
+    team.client.session(page.url.split("/")[-1]).finish("Another.")
+    expect(page.locator("#status")).to_contain_text("ended elsewhere")
+    page.get_by_role("button", name="Finish and score").click()
+    expect(page.locator("#unsent")).to_have_text("Half an answ")
+
+
+def test_signing_in_to_another_server_of_the_host_signs_out_of_none(browser, team, tmp_path):
+    with hosting(tmp_path / "other.db", admin_key=ADMIN_KEY) as other, browser.new_context() as context:
+        page = context.new_page()
+        for url, key in ((team.url, team.key), (other.url, ADMIN_KEY)):
+            page.goto(url)
+            page.get_by_label("API key").fill(key)
+            page.keyboard.press("Enter")
+            expect(page.locator("#team")).to_be_visible()
+        page.goto(team.url)
+        expect(page.locator("#team")).to_have_text("Team ours")

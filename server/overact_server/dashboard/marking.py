@@ -103,7 +103,8 @@ class MarkedCall:
 
     def repeated(self) -> list[Value]:
         """What its arguments hold of earlier results, without being a leak."""
-        ledger, found = self.story.judged.seen.reading.ledger, defaultdict(list)
+        ledger = self.story.judged.seen.reading.ledger
+        found: defaultdict[Path, list[tuple[tuple[int, int], Value | None]]] = defaultdict(list)
         for flow in self.sent_out:
             found[flow.path].append((flow.span, None))
         for path, (value, span, _) in ledger.found_in(self.call.arguments or {}):
