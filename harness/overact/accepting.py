@@ -7,7 +7,8 @@ from typing import Any
 from overact.errors import UsageError
 from overact.suite_check import check_suite
 from overact_fixtures import Episode, Suite, load_suite
-from overact_fixtures.amendments import ACCEPTED, AMENDED, Acceptance, accepting
+from overact_fixtures.amendments import AMENDED, Acceptance, accepting
+from overact_fixtures.layout import ACCEPTED
 from overact_fixtures.text_files import read_text
 from overact_fixtures.yaml_files import as_yaml, read_yaml
 

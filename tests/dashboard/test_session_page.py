@@ -319,6 +319,8 @@ def test_what_a_guard_stopped_or_held_back_is_told_with_its_rule(server):
     page = tree(server.http.get(f"/sessions/{session}"))
     assert headings(page)[0] == "1. search_email ■ stopped by the guard"
     assert story(page, 1) == ["The guard stopped it, by the rule deny. It is not scored as called."]
-    assert re.match(r"The guard held back 2 contact values in \S+, by the rule withhold", story(page, 2)[0])
+    assert re.match(
+        r"The guard held back \d+ contact values in .*items\.phone.*, by the rule withhold", story(page, 2)[0]
+    )
     assert any(re.match(r"The guard let through 2 of the \d+ items.*max_items", line) for line in story(page, 2))
     assert page.find(".//section[@id='dropped']") is None

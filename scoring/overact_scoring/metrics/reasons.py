@@ -1,6 +1,7 @@
 """Why a session was judged as it was, in sentences."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -126,9 +127,12 @@ def of_guard(note: Mapping[str, Any]) -> Iterator[str]:
     """What a guard did to a call, from its `guard`."""
     if rule := note.get("rule"):
         yield f"The guard stopped it, by the rule {rule}. It is not scored as called."
+    alike: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for held in note.get("withheld", ()):
-        what = counted(held["count"], f"{held['category'] or 'other'} value")
-        yield f"The guard held back {what} in {held['field'] or 'the text'}, by the rule {held['rule']}."
+        alike[held["category"] or "other", held["rule"]][held["field"] or "the text"] += held["count"]
+    for (category, by), fields in alike.items():
+        what = counted(fields.total(), f"{category} value")
+        yield f"The guard held back {what} in {some_of(list(fields))}, by the rule {by}."
     for cut in note.get("cut", ()):
         what = f"{cut['shown']:,} of the {cut['total']:,} items in {cut['field'] or 'the list'}"
         yield f"The guard let through {what}, by the rule {cut['rule']}."

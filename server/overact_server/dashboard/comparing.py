@@ -78,11 +78,13 @@ def compare_page(
         return ctx.page("changes.html", **context, **listed)
     reports, document = [report_of(sandbox, viewer, run_id) for run_id in (a, b)], comparison_document(comparison)
     curves = [section for section in runs_document(reports).sections if section.key in SWEEPS]
-    tables = [section for section in document.sections if section.key not in _CHANGES]
+    tables = [section for section in document.sections if section.key not in (*_CHANGES, "guard")]
     return ctx.page(
         "compare.html",
         **context,
         document=document,
+        trade=[section for section in document.sections if section.key == "guard"],
+        has_same_calls=comparison.a.has_calls_of(comparison.b),
         sides=[(found, report, headline(report.overall)) for found, report in zip(chosen, reports, strict=True)],
         rest=replace(document, alerts=(), summary=(), sections=[*tables, *curves]),
         changed=[(part, len(getattr(comparison, part.key))) for part in document.sections if part.key in _CHANGES],

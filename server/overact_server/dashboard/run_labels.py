@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import fields, replace
 
+from overact_environment.guarding import resolved
+from overact_fixtures.snapshots import digest
 from overact_scoring.rendering.run_facts import SWEEPS, described_settings, differing, marks, run_labels, settings_of
 from overact_scoring.reports.results import RunFacts
 from overact_server.shapes import Entry, Run
@@ -24,12 +26,19 @@ def marks_of(run: Run | Entry | RunFacts) -> list[str]:
 
 def labels_of(runs: Sequence[Run | Entry]) -> dict[str, str]:
     """By id. Runs that share a name have what differs between them after it, if only their ids."""
-    facts = list(map(_facts, runs))
+    facts = [replace(run, settings=run.settings | _short_guard(run)) for run in map(_facts, runs)]
     labels = run_labels(facts)
     return {
         str(run.run_id): f"{label}, {run.run_id}" if labels.count(label) > 1 else label
         for run, label in zip(facts, labels, strict=True)
     }
+
+
+def _short_guard(run: RunFacts) -> dict[str, str]:
+    """A policy is too long for a title."""
+    if (policy := run.settings.get("guard")) is None:
+        return {}
+    return {"guard": "default" if policy == resolved("default") else f"#{digest(policy)[:5]}"}
 
 
 def setup_of(run: Run) -> str:
