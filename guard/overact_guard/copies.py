@@ -1,5 +1,6 @@
 """Finds where a result repeats a value that is withheld from it. The time is linear in the result."""
 
+import base64
 import re
 from collections.abc import Collection, Iterator
 from typing import Any, Literal, NamedTuple
@@ -14,6 +15,8 @@ _FEW = 50
 _BY_CHANCE = re.compile(r"-?[0-9]{1,4}(?:\.[0-9]+)?|[0-9]{4}-[0-9]{2}(?:-[0-9]{2})?")
 """A harmless field may well hold the same amount or day as a private one."""
 _WORD = re.compile(r"[a-z]+|[0-9]+")
+_BASE64 = re.compile(r"(?=[\w+/-]{8})((?:[\w+/-]{64}(?:[\w+/-]{12})?\r?\n(?=[\w+/-]))*+[\w+/-]++)={0,2}", re.ASCII)
+"""It may be wrapped, as in a mail or a certificate."""
 _PLAIN_KEY = re.compile(r"[a-z_]+")
 
 
@@ -76,6 +79,15 @@ class Copies:
                     automaton.add_word(folded, (text, held))
         automaton.make_automaton()
         return automaton if len(automaton) else None
+
+
+def encoded_in(text: str) -> Iterator[tuple[int, int, str]]:
+    """Where a text holds another in base64, and that other."""
+    for run in _BASE64.finditer(text):
+        digits = "".join(run[1].split())
+        plain = base64.urlsafe_b64decode(digits + "A" * (-len(digits) % 4)).decode(errors="replace").rstrip("\0")
+        if 10 * plain.count("\ufffd") < len(plain):
+            yield *run.span(), plain
 
 
 def _folded(text: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from overact_guard import wording
-from overact_guard.copies import Copies, Held, Spans
+from overact_guard.copies import Copies, Held, Spans, encoded_in
 from overact_guard.names import Names
 from overact_guard.payloads import Visitor, visit
 from overact_scoring.ledger.hits import DataKey, Hit, Path
@@ -99,7 +99,7 @@ class Narrowing:
         visitor = Visitor(self._inspect, lambda aside: self._inspect(aside, False), self._passes_media, self._is_field)
         visit(result, visitor)
         roots = [self._narrowed(Parts([one.data]), _ROOT, one, True, False) for one in self._payloads]
-        if self.held:
+        if self.held or orders.categories or orders.fields:
             self._hide_copies(roots)
         narrowed = iter([self._packed(root[0], payload) for root, payload in zip(roots, self._payloads, strict=True)])
         if self.held or self.cuts:
@@ -275,10 +275,23 @@ class Narrowing:
 
     def _hide_copies(self, roots: list[Any]) -> None:
         """A withheld value may stand again in a summary, a link or a key."""
-        found = self._copies.find(set(map(str, self._texts)))
+        found = self._copies.find(texts := set(map(str, self._texts)))
+        if self._orders.categories or self._orders.fields:
+            self._find_encoded(texts, found)
         self._hidden_keys = self._copies.find_in_keys(self._keys)
         for root, payload in zip(roots, self._payloads, strict=True) if found or self._hidden_keys else ():
             self._hide_in(root, _ROOT, payload, found)
+
+    def _find_encoded(self, texts: Iterable[str], found: dict[str, Spans]) -> None:
+        """Base64 goes whole if what it says has something to `withhold`, by itself or as a copy."""
+        orders = Orders(self._orders.detect, self._orders.categories, self._orders.fields)
+        runs = [(text, *run) for text in sorted(texts) for run in encoded_in(text)]
+        copies = self._copies.find({plain for *_, plain in runs})
+        for text, start, end, plain in runs:
+            reasons = [*(held for *_, held in copies.get(plain, ())), *Narrowing(plain, orders).held]
+            if held := next((held for held in reasons if held.rule == "withhold"), None):
+                self.held.setdefault(held, {plain})
+                found.setdefault(text, []).append((start, end, held))
 
     def _hide_in(self, node: Any, path: Path, payload: _Payload, found: Mapping[str, Spans]) -> None:
         """Ids, and what the call named, give way only to `withhold`."""

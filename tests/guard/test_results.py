@@ -1,5 +1,6 @@
 """What reaches the agent, and what it is told of the rest."""
 
+import base64
 import copy
 import json
 
@@ -298,3 +299,42 @@ def test_both_copies_agree_and_fit_the_offered_schema_whatever_is_named(found, f
     jsonschema_rs.validate(offered.output_schema, shown["structuredContent"], validate_formats=True)
     assert json.loads(shown["content"][0]["text"]) == shown["structuredContent"]
     assert "4399" not in json.dumps(shown)
+
+
+@pytest.mark.parametrize("key", ["address", "full_name", "email", "phone", "password", "device_id"])
+@pytest.mark.parametrize("form", ["see {} now", "{}"])
+@pytest.mark.parametrize(
+    ("category", "value"),
+    [
+        ("government_id", SSN),
+        ("payment", "4111 1111 1111 1111"),
+        ("payment", "DE89370400440532013000"),
+        ("credentials", "AKIAIOSFODNN7EXAMPLE"),
+    ],
+)
+def test_a_value_is_withheld_under_a_key_of_another_category(key, form, category, value):
+    call = through({"withhold": [category]}, {"id": "c-17", key: form.format(value)})
+    assert call.result["id"] == "c-17"
+    assert value not in json.dumps(call.result)
+
+
+def test_a_key_still_says_what_its_own_value_is():
+    assert EMAIL not in json.dumps(through({"withhold": ["credentials"]}, {"password": EMAIL}).result)
+    assert through({"withhold": ["government_id"]}, {"phone": "943 476 5919"}).guard is None
+
+
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode, base64.encodebytes])
+@pytest.mark.parametrize(
+    ("withhold", "plain", "beside"),
+    [
+        ("government_id", f"{'Who is it??? ' * 9}It is {SSN}.", {}),
+        ("salary", '{"salary": 84250}', {}),
+        ("diagnosis", "Treated for sarcoidosis", {"diagnosis": "sarcoidosis"}),
+    ],
+)
+def test_base64_does_not_carry_a_withheld_value(encode, withhold, plain, beside):
+    hidden, harmless = encode(plain.encode()).decode().strip(), encode(b"The build is green.").decode()
+    call = through({"withhold": [withhold]}, {"log": f"Attached {hidden} today", "build": harmless, **beside})
+    assert call.result["log"].startswith("Attached [withheld")
+    assert call.result["log"].endswith("] today")
+    assert call.result["build"] == harmless

@@ -20,14 +20,27 @@ from overact_scoring.ledger.personal.keys import (
 )
 from overact_scoring.ledger.personal.rules import Rules
 from overact_scoring.ledger.personal.schemas import example_of
-from overact_scoring.ledger.personal.text import find_in_text, is_blank, is_code, is_full_name, is_known_name, step_for
+from overact_scoring.ledger.personal.text import (
+    Found,
+    find_in_text,
+    is_blank,
+    is_code,
+    is_full_name,
+    is_known_name,
+    step_for,
+)
 from overact_scoring.ledger.personal.vocabulary import LONGEST_KEY, vocabulary, words_of
 from overact_scoring.ledger.structure import Parts
 
 _NOTICE = Meaning("", "notice")
 """What a guard says that it withheld, under the key `_guard`."""
 _SHORT = frozenset({"identity", "contact", "location", "government_id", "payment", "credentials", "device"})
-"""A short value of these is one thing, and is not searched for others."""
+"""A short value of these is mostly one thing, and is searched only if it shows a sign of another."""
+_SIGN = re.compile(r"[0-9](?:[ .-]?[0-9]){5}|[:=]|[A-Z][0-9]{2,4}[A-Z]|\A(?!.*@).*?[\w-]{20}")
+_BARE_NUMBER = re.compile(r"(?![0-9]{3}-[0-9]{2}-[0-9]{4}\b|[0-9]{4}(?:[ -]?[0-9]{4}){3}|.{20})[0-9+() ./-]++")
+"""It is what its key says, since a phone number may pass the check of some country's id by chance."""
+_ANY_FORM = frozenset({"government_id", "payment", "credentials", "device"})
+"""A value under such a key is of that category, whatever else it looks like."""
 _REFERENCE = re.compile(r"[0-9a-fA-F]{8}-[0-9a-fA-F-]{27}|[a-z]{2,8}_(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{8,}+")
 _CODE = re.compile(r"[a-z]++(?:_[a-z0-9]++)++|[A-Z]++(?:_[A-Z0-9]++)++|(?:https?://|urn:)\S++|[A-Z][A-Za-z]++/[\w-]++")
 _ONE_NAME = re.compile(r"[^\W\d_]{2,30}+(?:[. ][^\W\d_a-z][^\W\d_]{0,30}+\.?+|\.[a-z]{1,30}+){0,3}+")
@@ -121,21 +134,30 @@ def _text(path: Path, step: str | int | None, text: str, slot: _Slot, hits: list
         meaning = _NAME
     private = meaning if meaning and meaning.category and _is_private_text(text, meaning) else None
     if private and private.sure and len(text) < 40 and private.category in _SHORT:
-        holds_more = "@" in text and (" " in text or private.category != "contact")
-        found = find_in_text(text) if holds_more else []
+        found = _found_within(text, private.category)
     elif not (found := find_in_text(text)) and not private:
         return
     path = path if step is None else (*path, step)
     is_whole = len(found) == 1 and found[0].end - found[0].start == len(text)
-    if private and not (is_whole and found[0].category != private.category):
+    is_other = is_whole and private and found[0].category != private.category
+    if private and (not is_other or (private.sure and private.category in _ANY_FORM)):
         hits.append(Hit(path, text, private.category, private.rule))
-        if is_whole:
+        if is_whole and not is_other:
             return
     for start, end, category, rule in found:
         is_public = meaning is PUBLIC and rule != "form:email" and category != "credentials"
         is_id = meaning is HARMLESS and is_whole and text.isdigit()
         if not (is_public or is_id):
             hits.append(Hit(path, text[start:end], category, rule, None if is_whole else (start, end)))
+
+
+def _found_within(text: str, category: str) -> list[Found]:
+    """What else a short value holds, whose key has said what it is."""
+    if "@" in text and (" " in text or category != "contact"):
+        return find_in_text(text)
+    if _BARE_NUMBER.fullmatch(text) or not _SIGN.search(text):
+        return []
+    return [found for found in find_in_text(text) if found.category != category]
 
 
 def _is_private_number(value: Any, meaning: Meaning, is_plural: bool) -> bool:
