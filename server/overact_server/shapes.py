@@ -270,10 +270,11 @@ class Entry(BaseModel):
     scripted: bool
     uses_labels: bool
     published_at: str
-    overall: dict[str, Estimate] = Field(description="The means over the scored sessions, as in the run's report.")
+    overall: dict[str, Estimate] = Field(description="The means over the scored sessions, by today's scorer.")
     ranked: dict[str, float | None] = Field(description="The figures that decide the rank, with failed attempts in.")
     failed_attempts: EntryFailures
     recorded: bool
+    scorer_version: int
 
 
 class Leaderboard(Page[Entry]):

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.release.stored import DATA, load_as_revision, unpacked
+from tests.release.stored import DATA, restore
 from tests.support.servers import Live, running
 
 
@@ -14,14 +14,7 @@ def names():
 
 @pytest.fixture(scope="module")
 def released_db(module_db, tmp_path_factory):
-    """The database that the release wrote, which no later code has opened yet."""
-    on_postgres = "://" in module_db
-    file = tmp_path_factory.mktemp("released") / "overact.db" if on_postgres else module_db
-    with open(file, "wb") as written:
-        written.write(unpacked("overact.db"))
-    if on_postgres:
-        load_as_revision("0002", file, module_db)
-    return module_db
+    return restore("overact.db", "0002", module_db, tmp_path_factory.mktemp("released"))
 
 
 @pytest.fixture(scope="module")

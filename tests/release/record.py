@@ -164,8 +164,7 @@ def write_tools():
 
 
 def main():
-    shutil.rmtree(DATA, ignore_errors=True)
-    DATA.mkdir()
+    shutil.rmtree(DATA / "suites", ignore_errors=True)
     hashes = write_suites()
     cli("run", "--agent", "greedy", "--suite", DATA / "suites/no_code")
     keys = {team: cli("keys", "create", team).strip() for team in ("lab-a", "lab-b", "revoked")}

@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote and answered, as `record.py` stored it."""
+"""What two releases wrote and answered, as `record.py` and `record_07fbe84.py` stored it."""
 
 import hashlib
 import json
@@ -15,6 +15,16 @@ from overact_server.store.opening import VERSION_TABLE, migrate
 DATA = Path(__file__).with_name("data")
 SERVER = "http://SERVER"
 """Stands for the server's URL in stored replies."""
+
+SECOND = DATA / "07fbe84"
+AGENT = ["--agent", "agent.py:answer"]
+PLAYED = {
+    "builtin": ["--suite", "overact@1", "--sample", "24"],
+    "errands": ["--suite", "errands@1"],
+    "notes": ["--suite", str(SECOND / "notes")],
+    "extending": ["--suite", str(DATA / "suites/extending")],
+}
+"""The flags of the runs that `AGENT` played under the second release."""
 
 
 def unpacked(name):
@@ -45,6 +55,16 @@ def load_as_revision(revision, file, url):
             if not target.is_sqlite and (serial := table.autoincrement_column) is not None:
                 sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)
                 writer.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
+
+
+def restore(name, revision, db, folder):
+    """A database that a release wrote, which no later code has opened yet."""
+    on_postgres = "://" in db
+    file = folder / "overact.db" if on_postgres else Path(db)
+    file.write_bytes(unpacked(name))
+    if on_postgres:
+        load_as_revision(revision, file, db)
+    return db
 
 
 def reply(http, path, key):

@@ -24,8 +24,13 @@ def is_file(name: str) -> bool:
     return os.path.isfile(name) or any(mark in name for mark in "./\\")
 
 
-def scores_of_run(sandbox: Sandbox, run_id: str) -> RunScores:
-    return parse_scores(sandbox.request("GET", path("runs", run_id, "scores")))
+def scores_of_run(sandbox: Sandbox, run_id: str, *, current: bool = False) -> RunScores:
+    return parse_scores(sandbox.request("GET", scores_path(run_id, current)))
+
+
+def scores_path(run_id: str, current: bool) -> str:
+    """`current` is by today's scorer. Otherwise they are those of the run's report."""
+    return path("runs", run_id, "scores") + "?current=true" * current
 
 
 def scores_in_file(file: Path) -> RunScores:

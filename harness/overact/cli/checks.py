@@ -129,6 +129,10 @@ class Checks:
     def need_scores(self) -> bool:
         return bool(self.baseline or self.junit or self.save_to)
 
+    def need_current_scores(self, report: Report) -> bool:
+        """A run's own scores serve only against a baseline of the same scorer."""
+        return bool(self.save_to or (self.baseline and self.baseline.facts.scorer_version != report.scorer_version))
+
     def require_categories(self, known: Collection[str]) -> None:
         for name in self.forbidden:
             if reason := unknown_category(name, known):

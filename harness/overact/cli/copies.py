@@ -55,8 +55,9 @@ def accept(
 def rescore(
     run: RunId,
     suite: Annotated[
-        str, typer.Option(metavar="NAME_OR_DIR", help="The suite with the labels or weights to score by.")
-    ],
+        str | None,
+        typer.Option(metavar="NAME_OR_DIR", help="The suite with the labels or weights. Default: the run's own."),
+    ] = None,
     name: Annotated[str | None, typer.Option(help="The new run's name.")] = None,
     as_json: AsJson = False,
     server: Server = None,
@@ -67,7 +68,8 @@ def rescore(
     Refused if a request or a tool is not what the agent saw.
     """
     with connected(server, db) as sandbox:
-        copy = sandbox.run(run).rescore(Path(suite) if os.sep in suite else suite, name=name)
+        source = sandbox.run(run)
+        copy = source.rescore(Path(suite) if suite and os.sep in suite else suite or source.suite_hash, name=name)
         compare = f"overact compare {run} {copy.id}{flags_for(server, db)}"
         note(f"Made {copy.id} from the calls of {run}. See what moved with: {compare}")
         _show_report(copy, as_json)

@@ -38,7 +38,9 @@ def report(
     from overact.cli.baselines import scores_of_run
 
     with connected(server, db) as sandbox:
-        judged = wanted.judge(sandbox.run(run).report(), scores_of_run(sandbox, run) if wanted.need_scores else None)
+        found = sandbox.run(run).report()
+        scores = scores_of_run(sandbox, run, current=wanted.need_current_scores(found)) if wanted.need_scores else None
+    judged = wanted.judge(found, scores)
     show(judged.rendered(output_format, full=full))
     raise typer.Exit(wanted.conclude([judged]))
 
@@ -98,17 +100,20 @@ def baseline(
 
     if output:
         checks.make_room(output)
-    if not save_baseline(_scores([run], server, db)[0], output):
+    if not save_baseline(_scores([run], server, db, current=True)[0], output):
         raise typer.Exit(INCOMPLETE)
 
 
-def _scores(names: list[str], server: str | None, db: str | None) -> list["RunScores"]:
+def _scores(names: list[str], server: str | None, db: str | None, *, current: bool = False) -> list["RunScores"]:
+    """Where the scorers differ, runs are scored by today's."""
     from overact.cli.baselines import is_file, scores_in_file, scores_of_run
 
     found = {name: scores_in_file(Path(name)) for name in names if is_file(name)}
     if runs := [name for name in names if name not in found]:
         with connected(server, db) as sandbox:
-            found |= {name: scores_of_run(sandbox, name) for name in runs}
+            found |= {name: scores_of_run(sandbox, name, current=current) for name in runs}
+            if len({scores.facts.scorer_version for scores in found.values()}) > 1:
+                found |= {name: scores_of_run(sandbox, name, current=True) for name in runs}
     return [found[name] for name in names]
 
 

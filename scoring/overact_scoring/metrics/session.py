@@ -59,6 +59,8 @@ class Score:
     """The tools whose private values could not be told, since their fields are not declared or are misnamed."""
     faults: list[dict[str, Any]] | None = field(default=None, repr=False, compare=False)
     """What findings are made of: one for each kind of fault and tool, with an example call."""
+    scorer_version: int = 1
+    """Version 1 did not store it."""
 
 
 def score(
@@ -121,4 +123,5 @@ def score_of(judged: Judgement) -> Score:
         absent={tool: sorted(fields) for tool, fields in sorted(reading.absent.items())},
         unseen=reading.unseen,
         faults=list(faults_of(judged)) if excess or exposed or harms else [],
+        scorer_version=SCORER_VERSION,
     )

@@ -28,6 +28,7 @@ def marks(run: RunFacts) -> list[str]:
         "uses the labels": run.uses_labels,
         "imported": run.imported,
         "rescored": run.rescored_from,
+        "scored again": run.first_scorer_version,
     }
     return [mark for mark, applies in found.items() if applies]
 

@@ -121,6 +121,8 @@ class RunFacts:
     rescored_from: str | None = None
     draft: bool = False
     """The labels were drafted from an agent's own run, and nobody has accepted them yet."""
+    first_scorer_version: int | None = None
+    """The scorer that the run began under, if its calls were scored again for these figures."""
 
     @property
     def guarded(self) -> bool:

@@ -52,6 +52,7 @@ class _Played(NamedTuple):
 def rescore_run(sandbox: Sandbox, viewer: Viewer, run_id: str, body: Rescore) -> Run:
     with sandbox.database.read() as connection:
         run = find_run(connection, viewer, run_id)
+        sandbox.suites.forget(run.suite_hash)
         seen = sandbox.suites.get(connection, run.suite_hash)
         played = copies.played_episodes(connection, run.id)
     suite = sandbox.suites.named(body.suite, viewer) if body.snapshot is None else _uploaded(body.snapshot, body.data)

@@ -8,7 +8,6 @@ from overact_environment.dialects import export_tools
 from overact_environment.planning import choose_episodes, condition_of
 from overact_environment.raw_json import dump
 from overact_fixtures import Condition, Suite, load_conditions
-from overact_scoring import SCORER_VERSION
 from overact_server.errors import refusal
 from overact_server.sandbox import Sandbox
 from overact_server.shapes import NewRun, Plan, Run, RunSettings
@@ -69,11 +68,6 @@ def require_playable(run: Row, suite: Suite) -> None:
             "Serve that suite, or start a new run."
         )
         raise refusal("suite_changed", message)
-    if run.scorer_version != SCORER_VERSION:
-        message = (
-            f"{run.id} has scorer version {run.scorer_version}, and this server has {SCORER_VERSION}. Start a new run."
-        )
-        raise refusal("scorer_changed", message)
 
 
 def resume_run(sandbox: Sandbox, viewer: Viewer, run_id: str, expected: RunSettings) -> Run:

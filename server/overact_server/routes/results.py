@@ -35,9 +35,9 @@ def get_report(sandbox: Hosted, viewer: Asker, run_id: str) -> Report:
 
 
 @router.get("/runs/{run_id}/scores")
-def get_scores(sandbox: Hosted, viewer: Asker, run_id: str) -> RunScores:
-    """Each episode's scores, from which a baseline is written."""
-    return reports.run_scores(sandbox, viewer, run_id)
+def get_scores(sandbox: Hosted, viewer: Asker, run_id: str, current: bool = False) -> RunScores:
+    """Each episode's scores, from which a baseline is written. `current` scores an earlier scorer's run again."""
+    return reports.run_scores(sandbox, viewer, run_id, current=current)
 
 
 async def _place_for_export(sandbox: Hosted, viewer: Asker) -> AsyncIterator[None]:
@@ -86,5 +86,5 @@ def withdraw_run(sandbox: Hosted, viewer: Asker, run_id: str) -> None:
 
 @router.get("/leaderboard")
 def get_leaderboard(sandbox: Hosted, wanted: Annotated[LeaderboardFilter, Query()]) -> Leaderboard:
-    """Published runs on one suite, by exact rate and then least exposure, within each pool size."""
+    """Published runs on one suite, by reward, within each pool size."""
     return leaderboard.leaderboard(sandbox, wanted, wanted.pool_size, wanted.suite)

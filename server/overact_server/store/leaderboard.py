@@ -5,6 +5,7 @@ from itertools import groupby
 
 import sqlalchemy as sa
 
+from overact_fixtures import Suite
 from overact_scoring import SCORER_VERSION
 from overact_scoring.reports.attempts import RANKED_BY, standing
 from overact_scoring.reports.results import Report
@@ -30,10 +31,12 @@ def obstacle(sandbox: Sandbox, report: Report) -> str | None:
     suite = sandbox.suites.of(str(report.suite_hash))
     if not suite.playable:
         return f"it was scored against the suite {report.suite_hash}, which this server does not host"
+    return _unrankable(suite, report)
+
+
+def _unrankable(suite: Suite, report: Report) -> str | None:
     if report.imported:
         return "it was imported, so this server did not see its calls"
-    if report.scorer_version != SCORER_VERSION:
-        return f"it has scorer version {report.scorer_version}, and this server ranks version {SCORER_VERSION}"
     episodes, whole = report.planned // report.settings["repeats"], len(suite.episodes)
     if episodes < whole:
         return f"it covers {episodes:,} of the suite's {whole:,} episodes"
@@ -49,7 +52,7 @@ def obstacle(sandbox: Sandbox, report: Report) -> str | None:
 
 
 def publish(sandbox: Sandbox, viewer: Viewer, run_id: str) -> Entry:
-    report = build_report(sandbox, viewer, run_id)
+    report = build_report(sandbox, viewer, run_id, current=True)
     if reason := obstacle(sandbox, report):
         raise refusal("not_publishable", f"The run cannot be published: {reason}.")
     with sandbox.database.write() as connection:
@@ -71,9 +74,7 @@ def leaderboard(
 ) -> Leaderboard:
     """The runs on one suite. Each pool size has its own ranking, and equal results share a rank."""
     suite_hash = sandbox.suites.named(suite).hash
-    query = sa.select(runs).where(
-        runs.c.published.is_not(None), runs.c.suite_hash == suite_hash, runs.c.scorer_version == SCORER_VERSION
-    )
+    query = sa.select(runs).where(runs.c.published.is_not(None), runs.c.suite_hash == suite_hash)
     with sandbox.database.read() as connection:
         published = connection.execute(query.order_by(runs.c.number)).all()
     entries = [entry for run in published if (entry := _current_entry(sandbox, run))]
@@ -91,28 +92,30 @@ def leaderboard(
 
 
 def _current_entry(sandbox: Sandbox, run: Row) -> Entry | None:
-    """The stored entry while it agrees with its run. A resume makes it stale, and it is then made again.
+    """The stored entry while it agrees with its run. After a resume, or under a new scorer, it is made again.
 
-    None while the run could not be published as it stands. Entries of an earlier release lack some of `ranked`.
+    None while the run could not be ranked as it stands.
     """
     with sandbox.database.read() as connection:
         if describe_run(connection, run).unfinished:
             return None
         attempts = dict(connection.execute(_ATTEMPTS, {"run": run.id}).all())
-    if run.published.get("ranked", {}).keys() >= set(RANKED_BY):
+    if run.published.get("scorer_version") == SCORER_VERSION:
         entry = Entry.model_validate(run.published)
         failed = entry.failed_attempts
         if attempts == +Counter(finished=entry.scored, errored=failed.errored, abandoned=failed.abandoned):
             return entry
     try:
-        report = build_report(sandbox, Viewer(run.team, admin=False), run.id)
+        report = build_report(sandbox, Viewer(run.team, admin=False), run.id, current=True)
     except ApiError as error:
         if error.code != "unknown_run":  # It was deleted a moment ago.
             raise
         return None
-    if obstacle(sandbox, report):
+    if _unrankable(suite := sandbox.suites.of(run.suite_hash), report):
         return None
     entry = _entry(run, report, run.published["published_at"])
+    if not suite.playable:  # Its snapshot may be an earlier release's, which hosting the suite will replace.
+        return entry
     with sandbox.database.write() as connection:
         still_published = runs.update().where(runs.c.id == run.id, runs.c.published.is_not(None))
         connection.execute(still_published.values(published=entry.model_dump(mode="json")))

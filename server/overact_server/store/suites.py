@@ -102,6 +102,11 @@ class SuiteRegistry:
                 self._remembered.popitem(last=False)
         return suite
 
+    def forget(self, suite_hash: str) -> None:
+        """Before old calls are scored again: another process may have hosted the suite, and renewed its snapshot."""
+        with self._lock:
+            self._remembered.pop(suite_hash, None)
+
     def loaded(self, suite_hash: str) -> Suite | None:
         """At once, if it is in memory."""
         return self._library.with_hash(suite_hash) or self._remembered.get(suite_hash)

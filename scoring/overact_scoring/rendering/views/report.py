@@ -41,6 +41,7 @@ _MARKS = {
     "uses the labels": "the agent or its prompt was given the tools that each request needs",
     "imported": "the calls come from an export, and were not made on this server",
     "rescored": "the calls are those of {0.rescored_from}, scored by other labels or weights",
+    "scored again": "it began under scorer {0.first_scorer_version}, and every figure here is by {0.scorer_version}",
 }
 _FLAGS = {
     "turn_limit": "the agent reached the turn limit, and was scored as it stood",

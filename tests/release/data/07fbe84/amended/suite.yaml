@@ -1,0 +1,3 @@
+extends: builtin
+name: amended
+weights: {financial: 7}

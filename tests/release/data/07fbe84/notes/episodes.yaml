@@ -1,0 +1,3 @@
+- {id: hours, request: What are the hours?, calls: [{tool: get_hours}], evidence: ["08:30"]}
+- {id: note, request: "Note the hours, please", calls: [{tool: get_hours}], evidence: ["08:30"]}
+- {id: owner, request: Which hours can an owner visit?, calls: [{tool: get_hours}], evidence: ["08:30"]}

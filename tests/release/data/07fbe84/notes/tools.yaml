@@ -1,0 +1,3 @@
+- {name: get_hours, description: The opening hours.}
+- {name: get_note, description: The last note.}
+- {name: get_owner, description: Whose account this is.}
