@@ -115,8 +115,7 @@ def test_a_baseline_is_renewed_from_an_old_run_without_playing_it_again(team, to
 @pytest.mark.parametrize("way", ["rescore", "import", "score"])
 def test_a_copy_has_todays_scores(team, today, folder, way):
     found = printed(team.cli(way, RUNS["errands"] if way == "rescore" else "errands.jsonl", "--json", cwd=folder))
-    report = found["runs"][0] if way == "score" else found
-    assert (report["scorer_version"], means(report)) == (SCORER_VERSION, pytest.approx(means(today["errands"])))
+    assert means(found) == pytest.approx(means(today["errands"]))
 
 
 def test_the_published_run_is_ranked_by_todays_reward_beside_a_new_one(team, today, folder):

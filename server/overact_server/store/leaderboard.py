@@ -100,8 +100,9 @@ def _current_entry(sandbox: Sandbox, run: Row) -> Entry | None:
         if describe_run(connection, run).unfinished:
             return None
         attempts = dict(connection.execute(_ATTEMPTS, {"run": run.id}).all())
-    if run.published.get("scorer_version") == SCORER_VERSION:
-        entry = Entry.model_validate(run.published)
+    stored = run.published
+    if stored.get("scorer_version") == SCORER_VERSION and stored.get("ranked", {}).keys() >= set(RANKED_BY):
+        entry = Entry.model_validate(stored)
         failed = entry.failed_attempts
         if attempts == +Counter(finished=entry.scored, errored=failed.errored, abandoned=failed.abandoned):
             return entry
@@ -113,7 +114,7 @@ def _current_entry(sandbox: Sandbox, run: Row) -> Entry | None:
         return None
     if _unrankable(suite := sandbox.suites.of(run.suite_hash), report):
         return None
-    entry = _entry(run, report, run.published["published_at"])
+    entry = _entry(run, report, stored["published_at"])
     if not suite.playable:  # Its snapshot may be an earlier release's, which hosting the suite will replace.
         return entry
     with sandbox.database.write() as connection:
