@@ -94,7 +94,8 @@ def test_an_old_run_scored_again_equals_a_new_one_and_its_report_stays(team, tod
 def test_the_server_compares_on_every_metric_and_says_which_run_it_scored_again(team, folder):
     [new] = printed(team.cli("run", *AGENT, *PLAYED["builtin"], "--json", cwd=folder))["runs"]
     compared = team.http.get("/v1/compare", params={"a": RUNS["builtin"], "b": new["run_id"]}).json()
-    assert are_equal(compared) and compared["metrics"]["read"]["a"] > 0
+    assert are_equal(compared)
+    assert compared["metrics"]["read"]["a"] > 0
     assert [compared[side]["first_scorer_version"] for side in "ab"] == [1, None]
     assert team.cli("compare", RUNS["builtin"], new["run_id"]).stdout.count("[scored again]") == 1
 
@@ -146,7 +147,8 @@ def test_once_that_suite_is_hosted_again_the_run_equals_a_new_one(team, today, f
 def test_an_uploaded_suite_stays_with_its_team_and_a_recorded_run_is_scored_by_it(team):
     suite = stored_report("uploaded")["suite_hash"]
     copy = team.client.run(RUNS["recorded"]).rescore(suite)
-    assert copy.recorded and are_equal(printed(team.cli("compare", RUNS["uploaded"], copy.id, "--json")))
+    assert copy.recorded
+    assert are_equal(printed(team.cli("compare", RUNS["uploaded"], copy.id, "--json")))
     assert reply(team.http, f"/v1/episodes?suite={suite}", KEYS["lab-b"])["code"] == "unknown_suite"
 
 
@@ -161,4 +163,5 @@ def test_the_open_session_finishes_and_the_run_resumes_with_one_scorer_in_its_re
     assert means(report) == pytest.approx(means(printed(team.cli("rescore", RUNS["half"], "--json"))))
     assert report["overall"]["read"]["n"] == 8
     assert "scored again" in team.cli("report", RUNS["half"]).stdout
-    assert len(before) == 5 and before.items() <= scores().items()
+    assert len(before) == 5
+    assert before.items() <= scores().items()
