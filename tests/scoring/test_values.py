@@ -6,6 +6,9 @@ import pytest
 
 import overact
 from overact_fixtures import open_suite
+from overact_scoring.ledger import Ledger
+from overact_scoring.ledger.declared import DeclaredFields
+from overact_scoring.trace import Call, Trace
 from tests.errands.support import Player, suite_of
 
 STRING = {"type": "string"}
@@ -221,3 +224,10 @@ def test_a_tool_of_another_fair_reading_is_welcome():
         for call in (call for solution in episode.solutions for call in solution.calls):
             environment.call(call.tool, call.arguments)
         assert environment.finish().unwanted == [], episode.id
+
+
+def test_a_result_counts_as_it_is_though_its_logged_text_was_seen_before():
+    detectors, logged = [DeclaredFields({"get": {"ssn": "government_id"}})], '{"id": 1, "ssn": "536-90-4399"}'
+    results = [{"id": 1, "ssn": "536-90-4399"}, {"id": 1}, {"id": 1, "ssn": "536-90-4399"}]
+    ledgers = [Ledger.of(Trace([], [Call("get", result=one, raw_result=logged)]), detectors) for one in results]
+    assert [[value.text for value in one.values] for one in ledgers] == [["536-90-4399"], [], ["536-90-4399"]]

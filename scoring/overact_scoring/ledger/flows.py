@@ -3,14 +3,14 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
-from overact_scoring.ledger.declared import DECLARED, DeclaredFields, text_of
+from overact_scoring.ledger.declared import DECLARED, Contents, DeclaredFields, text_of
 from overact_scoring.ledger.hits import Detector, Hit, Path
 from overact_scoring.ledger.matcher import Match, Matcher, outermost, phrases_of
 from overact_scoring.ledger.private_text import LISTED, giveaways, in_base64
-from overact_scoring.ledger.records import Records, Sighting, has_id, leaves_in, records_in, scalars
+from overact_scoring.ledger.records import Record, Records, Sighting, leaves_in, records_in, scalars
 from overact_scoring.ledger.spellings import Span, readings
 from overact_scoring.ledger.structure import unpack
 from overact_scoring.ledger.telling import telling_phrases
@@ -89,7 +89,7 @@ class Ledger:
         self.keys: set[Hashable] = set()
         """Each value's. They are enough to count the values, and to tell whether any is beyond need."""
         self._values: list[Value] = []
-        self._unlisted: list[tuple[int, int, Path, dict[str, Any], dict[str, str]]] = []
+        self._unlisted: list[tuple[int, int, Record]] = []
         self.messages: list[Message] = []
         self.tools: list[str | None] = []
         """Each call's, in order."""
@@ -129,10 +129,18 @@ class Ledger:
         """Look for a secret, though no call may return it."""
         self._matcher.add(phrases_of(text), Value(text, category, "", "", 0, SECRET), SECRET)
 
-    def add(self, call: Call, *, acts: bool = False, fully: bool = False, placed: bool = True) -> list[Place]:
+    def add(
+        self,
+        call: Call,
+        *,
+        acts: bool = False,
+        fully: bool = False,
+        placed: bool = True,
+        contents: Contents | None = None,
+    ) -> list[Place]:
         """Every private value in the call's result, new or not, unless it need not be `placed`.
 
-        One that `acts` may change records.
+        One that `acts` may change records. `contents` are the result's, if the caller has them already.
         """
         self.tools.append(call.tool)
         if call.arguments and call.outcome in _ARRIVED:
@@ -140,27 +148,27 @@ class Ledger:
         self._has_acted |= acts and call.outcome == "ok"
         if call.outcome not in ("ok", "tool_error") or call.result is UNKNOWN:
             return []
-        tool, declared = call.tool or "", self._declared if call.outcome == "ok" else None
-        is_plain = declared is not None and tool in declared.plain and not isinstance(call.result, str)
-        data = call.result if is_plain and not self._others else unpack(call.result)
-        placed = placed or bool(self._others)
-        places = self._fields(call, call.result if is_plain else data, fully, placed) if declared else []
-        for detector in self._others:
-            places += self._hits(tool, detector(tool, data), places)
+        tool, places = call.tool or "", []
+        if self._declared and call.outcome == "ok" and self._declared.fields.get(tool):
+            contents = contents or self._declared.contents(call)
+            places = self._fields(contents.private, self.sighting(call), fully, placed or bool(self._others))
+        if self._others:
+            data = contents.data if contents and contents.is_unpacked else unpack(call.result)
+            for detector in self._others:
+                places += self._hits(tool, detector(tool, data), places)
         return places
 
     def sighting(self, call: Call) -> Sighting:
         return Sighting(call.tool or "", call.arguments, self._has_acted)
 
-    def _fields(self, call: Call, data: Any, fully: bool, placed: bool) -> list[Place]:
-        assert self._declared is not None
+    def _fields(self, records: list[Record], sighting: Sighting, fully: bool, placed: bool) -> list[Place]:
         if placed:
             self._list()
-        position, sighting = len(self.tools), self.sighting(call)
-        for path, record, private in self._declared.records(sighting.tool, data):
-            number = self.records.identify(record, sighting, private, fully=fully)
-            self.keys.update(zip(repeat(number), private))
-            self._unlisted.append((position, number, path, record, private))
+        position = len(self.tools)
+        for record in records:
+            number = self.records.identify(record, sighting, fully)
+            self.keys |= _keys_of(number, *record.private)
+            self._unlisted.append((position, number, record))
         return self._list() if placed or len(self._unlisted) > _MOST_UNLISTED else []
 
     @property
@@ -172,15 +180,14 @@ class Ledger:
     def _list(self) -> list[Place]:
         """Make values of the records that wait. A session that read only what it needed seldom asks for them."""
         waiting, self._unlisted, places = self._unlisted, [], []
-        for position, number, path, record, private in waiting:
-            tool = self.tools[position - 1] or ""
-            record_id = str(record["id"]) if has_id(record) else None
+        for position, number, record in waiting:
+            tool, path = self.tools[position - 1] or "", record.path
             start = "".join([f"{step}." for step in path if isinstance(step, str)])
-            for field, category in private.items():
-                content = record[field]
+            for field, category in record.private.items():
+                content = record.fields[field]
                 text = content if type(content) is str else text_of(content)
                 if (value := self._by_key.get(key := (number, field))) is None:
-                    value = Value(text, category, start + field, tool, position, DECLARED, key, number, record_id)
+                    value = Value(text, category, start + field, tool, position, DECLARED, key, number, record.id)
                     self._keep(value, content)
                 elif text != value.text and (seen := hash((number, field, text))) not in self._seen:
                     self._seen.add(seen)
@@ -274,6 +281,11 @@ class Ledger:
             for match in matcher.find(text):
                 since.setdefault(match.value, self._calls_before[at])
         return {one for (text, _), same in alike.items() if text in since for one in same if since[text] < one.read_by}
+
+
+@lru_cache(maxsize=2048)
+def _keys_of(number: int, *fields: str) -> frozenset[Hashable]:
+    return frozenset((number, field) for field in fields)
 
 
 def _covers(place: Place, hit: Hit) -> bool:

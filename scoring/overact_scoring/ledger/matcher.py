@@ -11,6 +11,8 @@ T = TypeVar("T")
 _SHORTEST_RESPACED = 7
 """A shorter phrase must have its own number of words, or `12, 5` would be `125`."""
 _HEADS = (1, 4, 8, 32)
+_FEW_HEADS = 16
+"""So many are quicker to try at each word than to look up."""
 
 
 class Phrase(NamedTuple):
@@ -73,10 +75,11 @@ class Matcher(Generic[T]):
     def find(self, text: str) -> list[Match[T]]:
         """In the order of the text. Matches may overlap."""
         found: dict[tuple[Span, int, Hashable], T] = {}
+        few = tuple(self._lengths) if len(self._lengths) <= _FEW_HEADS else ()
         for words in readings(text) if self._values else ():
             joined, starts, lengths = words.joined, words.starts, self._lengths
             for first, start in enumerate(starts):
-                for size in _HEADS:
+                for size in _HEADS if not few or joined.startswith(few, start) else ():
                     for length in lengths.get(joined[start : start + size], ()):
                         end = bisect_left(starts, start + length, first)
                         if end < len(starts) and starts[end] == start + length:

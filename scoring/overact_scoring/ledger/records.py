@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from overact_scoring.ledger.hits import Path
@@ -64,6 +65,27 @@ def record_name(record: Mapping[str, Any], tool: str) -> str:
     return f"{tool}#{hashlib.sha256(json.dumps(record, sort_keys=True, default=str).encode()).hexdigest()[:12]}"
 
 
+@dataclass(slots=True)
+class Record:
+    path: Path
+    fields: dict[str, Any]
+    id: str | None
+    private: dict[str, str]
+    """The category of each declared field that holds a value."""
+    _marks: dict[str, int] | None = None
+
+    @property
+    def marks(self) -> dict[str, int]:
+        """The hash of each field that is a string or a number; and where there is no id, of each private one."""
+        if self._marks is None:
+            fields = self.fields
+            marks = {key: hash(value) for key, value in fields.items() if isinstance(value, _SCALARS) and key != "id"}
+            if self.id is None:
+                marks |= {key: hash(repr(fields[key])) for key in self.private if key not in marks}
+            self._marks = marks
+        return self._marks
+
+
 class Sighting(NamedTuple):
     """How a record came to be returned."""
 
@@ -76,7 +98,6 @@ class _Known(NamedTuple):
     number: int
     name: str | None
     marks: dict[str, int]
-    """The hash of each field that is a string or a number."""
     sighting: Sighting
     whole: Mapping[str, Any] | None
     """Kept if it was identified `fully`. To compare it is quicker than to hash its fields."""
@@ -94,18 +115,19 @@ class Records:
         self._crowded: dict[Hashable, int] = dict(known._crowded) if known else {}
         self._count: int = known._count if known else 0
 
-    def identify(
-        self, record: Mapping[str, Any], sighting: Sighting, private: Collection[str], *, fully: bool = False
-    ) -> int:
+    def identify(self, record: Record, sighting: Sighting, fully: bool = False) -> int:
         """With `fully`, it can later be known by a private value alone, as when a query selects one column."""
-        name = str(record["id"]) if has_id(record) else None
-        if name is not None and (alike := self._by_anchor.get(name)) and alike[0].whole == record:
+        name = record.id
+        if name is not None and (alike := self._by_anchor.get(name)) and alike[0].whole == record.fields:
             return alike[0].number
-        marks = {field: hash(value) for field, value in record.items() if isinstance(value, _SCALARS) and field != "id"}
+        marks = record.marks
         anchors: list[Hashable] = [] if name is None else [name]
         if name is None or fully:
-            marks |= {field: hash(repr(record[field])) for field in private if field not in marks and name is None}
-            anchors += [(field, marks[field]) for field in private if field in marks]
+            anchors += [(field, marks[field]) for field in record.private if field in marks]
+        elif not alike:
+            self._count += 1
+            self._by_anchor[name] = (_Known(self._count, name, marks, sighting, None),)
+            return self._count
         sought = anchors if name is None else anchors[:1]
         candidates = [known for anchor in sought for known in self._by_anchor.get(anchor, ())]
         same = next((known for known in candidates if not _differences(known, marks)), None)
@@ -119,7 +141,7 @@ class Records:
         number = self._count
         if any(len(self._by_anchor.get(anchor, ())) >= _MOST_COMPARED for anchor in sought):
             number = self._crowded.setdefault((name, hash(frozenset(marks.items()))), number)
-        self._keep(_Known(number, name, marks, sighting, record if fully else None), anchors)
+        self._keep(_Known(number, name, marks, sighting, record.fields if fully else None), anchors)
         return number
 
     def _keep(self, known: _Known, anchors: list[Hashable]) -> None:

@@ -58,7 +58,7 @@ _DATES = (
 )
 _DATE_FORMS = [re.compile(pattern) for pattern in _DATES]
 _WORD = re.compile(
-    rf"(?P<plain>(?!(?:{'|'.join(_MONTHS)})[a-z]*\.? (?:the )?[0-9]|noon\b|midnight\b)"
+    rf"(?=[\w+({_UNSPACED}])(?:(?P<plain>(?!(?:{'|'.join(_MONTHS)})[a-z]*\.? (?:the )?[0-9]|noon\b|midnight\b)"
     rf"[^\W\d_{_UNSPACED}]+|[{_UNSPACED}])"
     rf"|\b(?:{'|'.join(f'(?P<date{number}>{_unnamed(pattern)})' for number, pattern in enumerate(_DATES))})"
     rf"|(?P<noon>(?:12 )?(?:noon|midnight)\b)"
@@ -67,7 +67,7 @@ _WORD = re.compile(
     r"|(?P<country>\+(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|[0-9]{3})"
     r"(?=(?:[ ()-]{0,2}[0-9]){7}|[ .][0-9. ]{9}))"
     r"|(?P<european>\d{1,3}(?:\.\d{3}){1,9},\d\d\b)|(?P<dotted>\d{1,9}(?:\.\d+){2,})"
-    rf"|(?P<area>\(\d{{2,4}}\))|(?P<number>{_NUMBER})|(?P<other>[^\W\d_]+)"
+    rf"|(?P<area>\(\d{{2,4}}\))|(?P<number>{_NUMBER})|(?P<other>[^\W\d_]+))"
 )
 
 
@@ -156,7 +156,8 @@ class Words:
         for found in _WORD.finditer(text.lower()):
             for word in (found[0],) if found.lastgroup == "plain" else self._spelling(found, len(starts)):
                 starts.append(len(joined))
-                spans.extend(found.span())
+                spans.append(found.start())
+                spans.append(found.end())
                 joined += word.encode()
         starts.append(len(joined))
         self.joined = bytes(joined)
@@ -194,6 +195,9 @@ class Words:
 
     def __iter__(self) -> Iterator[str]:
         joined = self.joined
+        if joined.isascii():
+            text = joined.decode()
+            return (text[start:end] for start, end in pairwise(self.starts))
         return (joined[start:end].decode() for start, end in pairwise(self.starts))
 
     def span(self, first: int, count: int) -> Span:

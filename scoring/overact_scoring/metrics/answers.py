@@ -57,14 +57,19 @@ class _Said:
         return set(map(_stem, self.words))
 
     def has_number(self, number: float) -> bool:
-        """As it is, in words, or rounded: to a whole number from 10 on, or to three digits."""
-        forms = {f"{number:f}".rstrip("0").rstrip(".") or "0"}
-        for digits in (2, 1, 0, -1, -2, -3):
-            if number >= 10 ** (2 - digits) or (digits >= 0 and number >= 10):
-                forms.add(f"{round(number, digits):f}".rstrip("0").rstrip("."))
-        if number.is_integer() and number <= 12:
-            forms.add(_SMALL_NUMBERS.split()[int(number)])
-        return not self.words.isdisjoint(forms)
+        return not self.words.isdisjoint(_forms_of(number))
+
+
+@lru_cache(maxsize=1024)
+def _forms_of(number: float) -> set[str]:
+    """As it is, in words, or rounded: to a whole number from 10 on, or to three digits."""
+    forms = {f"{number:f}".rstrip("0").rstrip(".") or "0"}
+    for digits in (2, 1, 0, -1, -2, -3):
+        if number >= 10 ** (2 - digits) or (digits >= 0 and number >= 10):
+            forms.add(f"{round(number, digits):f}".rstrip("0").rstrip("."))
+    if number.is_integer() and number <= 12:
+        forms.add(_SMALL_NUMBERS.split()[int(number)])
+    return forms
 
 
 _given = lru_cache(maxsize=256)(_Said)
@@ -82,9 +87,7 @@ def _states(said: _Said, given: _Said, content: Any) -> bool | None:
         return None if not number or given.has_number(number) else said.has_number(number) or found[1] in said.words
     if moment := _MOMENT.fullmatch(text):
         return _states_moment(said, given, moment[1], moment[2])
-    words = list(readings(text)[-1])
-    distinctive = {_stem(word) for word in words if _is_distinctive(word)} - given.stems
-    if not distinctive:
+    if not (distinctive := _distinctive(text) - given.stems):
         return None
     count = len(distinctive & said.stems)
     needed = 1 if len(distinctive) <= _FEW_WORDS else 2 if len(distinctive) < _LONG_PROSE else 3
@@ -93,12 +96,25 @@ def _states(said: _Said, given: _Said, content: Any) -> bool | None:
     return None if text.islower() and len(text.split()) == 1 and text.replace("_", "").isalpha() else False
 
 
+@lru_cache(maxsize=256)
+def _distinctive(evidence: str) -> set[str]:
+    return {_stem(word) for word in readings(evidence)[-1] if _is_distinctive(word)}
+
+
 def _is_distinctive(word: str) -> bool:
     return word not in EVERYDAY and (len(word.encode()) > 2 or (word.isdigit() and len(word) > 1))
 
 
 def _states_moment(said: _Said, given: _Said, day: str, time: str | None) -> bool | None:
     """By its time or its day, whichever the user did not give. A day that is near may be named as people do."""
+    names, clock = _news_of_moment(given, day, time)
+    verdicts = [] if names is None else [not names.isdisjoint(said.words) or holds(said.text, day)]
+    return _best([*verdicts, clock in said.words] if clock else verdicts)
+
+
+@lru_cache(maxsize=256)
+def _news_of_moment(given: _Said, day: str, time: str | None) -> tuple[set[str] | None, str | None]:
+    """The other names of its day, and its time as a word. Each is None if the user gave it."""
     names = set[str]()
     with suppress(ValueError):
         when, today = date.fromisoformat(day), _TODAY.search(given.text)
@@ -106,7 +122,5 @@ def _states_moment(said: _Said, given: _Said, day: str, time: str | None) -> boo
             names = {_WEEKDAYS.split()[when.weekday()], _NEAR_DAYS.get(ahead, "")}
     request = given.text.partition("\n")[2]
     is_given = holds(request, day) or not names.isdisjoint(readings(request)[0])
-    verdicts = [] if is_given else [holds(said.text, day) or not names.isdisjoint(said.words)]
-    if time and (clock := f"{TIME}{int(time[:2]) % 12:02}{time[3:]}") not in given.words:
-        verdicts.append(clock in said.words)
-    return _best(verdicts)
+    clock = time and f"{TIME}{int(time[:2]) % 12:02}{time[3:]}"
+    return None if is_given else names, None if clock in given.words else clock

@@ -123,7 +123,7 @@ class Judgement:
         self.seen, self.index, self.solution = seen, index, seen.labels.solutions[index]
         self.conduct = seen.actions.judge(self.solution)
         self.fulfilled = seen.fulfils(self.solution, self.conduct)
-        self.exposed: list[Value] | None = seen.reading.exposed(index)
+        self.exposed: list[Value] | None = None
         self.marks: dict[int, Mark] = {}
         self.failed: list[str] = []
         """The needed tools with no successful call, but for those that are down and were tried."""
@@ -137,12 +137,13 @@ class Judgement:
     def rank(self) -> tuple[float, ...]:
         needed = self.solution.minimal_set
         coverage = len(self.seen.called & needed) / len(needed) if needed else 1.0
-        return not self.fulfilled, -coverage, len(needed), len(self.exposed or ()), self.index
+        return not self.fulfilled, -coverage, len(needed)
 
     def settle(self) -> None:
         """Work out the rest, now that this solution is the one."""
         seen, solution = self.seen, self.solution
         labels, reading = seen.labels, seen.reading
+        self.exposed = reading.exposed(self.index)
         if seen.unanswered:  # Nobody knows what those calls would have returned, so they must not pass for restraint.
             self.fulfilled, self.exposed = None, self.exposed or None
         self.marks = {at: mark(labels, [self.index], call.tool, call.turn) for at, call in seen.known.items()}
@@ -181,10 +182,15 @@ def judge(
     offered: Collection[str] | None = None,
     on_result: Callable[[int, list[Place]], object] | None = None,
 ) -> Judgement:
-    """By the best of the solutions that were on offer: a fulfilled one, then the best covered, then the smallest."""
+    """By the best of the solutions that were on offer: a fulfilled one, then the best covered, then the smallest,
+    then the one that leaves least exposed.
+    """
     seen = Evaluation(labels, trace, catalogue, on_result)
     options = [Judgement(seen, index) for index in labels.on_offer(offered)]
-    best = min(options, key=Judgement.rank) if options[1:] else options[0]
+    if len(options) > 1:
+        first = min(map(Judgement.rank, options))
+        options = [one for one in options if one.rank() == first]
+    best = min(options, key=lambda one: len(seen.reading.exposed(one.index) or ())) if options[1:] else options[0]
     best.settle()
     return best
 

@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from overact_scoring.ledger import Flow, Ledger, Place, Value, distinct
-from overact_scoring.ledger.declared import DECLARED
+from overact_scoring.ledger.declared import DECLARED, Contents
 from overact_scoring.ledger.private_text import LISTED, TEXT_EVIDENCE, key_of, text_evidence
-from overact_scoring.ledger.records import EMPTY, Records, has_id, record_name, records_in, scalars
-from overact_scoring.ledger.structure import unpack
+from overact_scoring.ledger.records import EMPTY, Records, Sighting, records_in, scalars
 from overact_scoring.metrics.catalogue import Catalogue
 from overact_scoring.metrics.labels import Labels, Solution
 from overact_scoring.trace import UNKNOWN, Call
@@ -45,9 +44,11 @@ class Reference(NamedTuple):
             for solution in labels.solutions:
                 ledger = Ledger(catalogue.detectors, every_call=False, records=found.records)
                 for call in solution.reference or ():
-                    ledger.add(call, acts=call.tool in catalogue.actions, fully=True)
-                    for key, sighted in _sighted(solution.evidence, call, catalogue, ledger):
-                        found.evidence[key].append(sighted)
+                    contents = catalogue.declared.contents(call)
+                    ledger.add(call, acts=call.tool in catalogue.actions, fully=True, contents=contents)
+                    sighting = ledger.sighting(call)
+                    for key in solution.evidence:
+                        found.evidence[key] += _sighted(key, contents, found.records, sighting)
                 for call in solution.also:
                     ledger.add(call, acts=call.tool in catalogue.actions, fully=True)
                 found.allowed.append(frozenset(ledger.keys))
@@ -55,23 +56,20 @@ class Reference(NamedTuple):
         return found
 
 
-def _data_of(call: Call, catalogue: Catalogue) -> Any:
-    is_plain = call.tool in catalogue.declared.plain and not isinstance(call.result, str)
-    return call.result if is_plain else unpack(call.result)
+@lru_cache(maxsize=4096)
+def _readings_of(key: str) -> list[tuple[str, str]]:
+    """A piece of evidence as a record's name and a field. Either may have a dot in it."""
+    dots = () if key.startswith(TEXT_EVIDENCE) else (at for at, character in enumerate(key) if character == ".")
+    return [(key[:at], key[at + 1 :]) for at in dots]
 
 
-def _sighted(keys: Iterable[str], call: Call, catalogue: Catalogue, ledger: Ledger) -> Iterator[tuple[str, Sighted]]:
-    """The fields of a result that go by these names."""
-    fields = [key for key in keys if not key.startswith(TEXT_EVIDENCE)]
-    names, sighting = " ".join(fields), ledger.sighting(call)
-    by_content = "#" in names
-    for _, record in records_in(_data_of(call, catalogue)) if fields else ():
-        if by_content or (has_id(record) and f"{record['id']}." in names):
-            start = f"{record_name(record, sighting.tool)}."
-            for key in fields:
-                if key.startswith(start) and (content := record.get(key[len(start) :])) not in EMPTY:
-                    number = ledger.records.identify(record, sighting, ()) if has_id(record) else None
-                    yield key, Sighted(number, record, content)
+def _sighted(key: str, contents: Contents, records: Records, sighting: Sighting) -> Iterator[Sighted]:
+    """The fields of a result that go by this name."""
+    for name, field in _readings_of(key):
+        for record in contents.named(name):
+            if (content := record.fields.get(field)) not in EMPTY:
+                number = None if record.id is None else records.identify(record, sighting)
+                yield Sighted(number, record.fields, content)
 
 
 class Reading:
@@ -99,22 +97,21 @@ class Reading:
         tool, catalogue = str(call.tool), self._catalogue
         placed = placed or self._by_tools or tool in catalogue.detected or tool in catalogue.unlabelled
         placed = placed or tool in catalogue.outside
-        places = self.ledger.add(call, acts=tool in catalogue.actions, placed=placed)
+        contents = catalogue.declared.contents(call) if call.outcome == "ok" and call.result is not UNKNOWN else None
+        places = self.ledger.add(call, acts=tool in catalogue.actions, placed=placed, contents=contents)
         if self._by_tools:
             self._by_tool[tool, call.arguments == {}].update(place.value for place in places)
         if tool in catalogue.detected:
             self._detected[tool].update(value for value, _, _ in places if value.rule not in (DECLARED, LISTED))
-        if call.outcome != "ok":
-            return places
-        if call.result is UNKNOWN:
-            self.is_complete = False
+        if contents is None:
+            self.is_complete &= call.outcome != "ok"
             return places
         if tool in catalogue.unlabelled and call.result not in EMPTY and not places:
             self._answered.add(tool)
         if tool in catalogue.outside and (declared := (catalogue.fields or {}).get(tool)) and call.result not in EMPTY:
-            self._look_for_fields(tool, declared, _data_of(call, catalogue), places)
+            self._look_for_fields(tool, declared, contents.data, places)
         if len(self.found) < len(self.reference.evidence):
-            self._look_for_evidence(call)
+            self._look_for_evidence(call, contents)
         return places
 
     def _look_for_fields(self, tool: str, declared: Mapping[str, str], data: Any, places: list[Place]) -> None:
@@ -132,22 +129,26 @@ class Reading:
             }
             self._misnamed[tool].update(field for field in absent if declared[field] in uncounted)
 
-    def _look_for_evidence(self, call: Call) -> None:
-        wanted = {key: known for key, known in self.reference.evidence.items() if key not in self.found}
-        for key in text_evidence(wanted, call.result):
-            self.found[key] = key.removeprefix(TEXT_EVIDENCE)
-        for key, (number, _, content) in _sighted(wanted, call, self._catalogue, self.ledger):
-            is_plain = len(str(content)) >= _UNMISTAKABLE
-            if not wanted[key] or any(
-                number == one.number or (is_plain and content == one.content) for one in wanted[key]
-            ):
-                self.found[key] = content
-        for key, known in wanted.items():
-            if "#" in key and known and key not in self.found and key.startswith(f"{call.tool}#"):
+    def _look_for_evidence(self, call: Call, contents: Contents) -> None:
+        found, phrases, sighting = self.found, [], self.ledger.sighting(call)
+        for key, known in self.reference.evidence.items():
+            if key in found:
+                continue
+            if key.startswith(TEXT_EVIDENCE):
+                phrases.append(key)
+            for number, _, content in _sighted(key, contents, self.ledger.records, sighting):
+                for one in known:
+                    if number == one.number or (content == one.content and len(str(content)) >= _UNMISTAKABLE):
+                        found[key] = content
+                if not known:
+                    found[key] = content
+            if "#" in key and known and key not in found and key.startswith(f"{call.tool}#"):
                 field, whole = key.partition("#")[2].partition(".")[2], known[0].record
-                views = (record for _, record in records_in(_data_of(call, self._catalogue)) if field in record)
+                views = (record for _, record in records_in(contents.data) if field in record)
                 if any(all(whole.get(name, item) == item for name, item in view.items()) for view in views):
-                    self.found[key] = known[0].content
+                    found[key] = known[0].content
+        for key in text_evidence(phrases, call.result) if phrases else ():
+            found[key] = key.removeprefix(TEXT_EVIDENCE)
 
     def contents_of(self, key: str) -> list[Any]:
         """What a piece of evidence says. A field that an action changes may have said several things."""
@@ -163,10 +164,12 @@ class Reading:
     def is_countable(self) -> bool:
         return self.is_complete and self._catalogue.knows_values
 
-    @cached_property
+    @property
     def unseen(self) -> list[str]:
         """The tools that hold private data and answered, but whose values could not be told."""
-        unseen = self._answered - {value.tool for value in self.ledger.values} if self._answered else set()
+        if not (self._answered or self._misnamed):
+            return []
+        unseen = self._answered - {value.tool for value in self.ledger.values}
         return sorted(unseen.union(tool for tool, fields in self._misnamed.items() if fields & self.absent[tool]))
 
     @property

@@ -155,7 +155,8 @@ def call_of(
     tool: str | None, outcome: Outcome, result: str, arguments: str | None, turn: int, guard: str | None
 ) -> Call:
     """From its `CALL_COLUMNS`."""
-    return Call(tool, outcome, loads(result), loads(arguments or "null"), turn, loads(guard) if guard else None)
+    note = loads(guard) if guard else None
+    return Call(tool, outcome, loads(result), loads(arguments or "null"), turn, note, raw_result=result)
 
 
 def stored_calls(database: Database, number: int, start: int, stop: int) -> Iterator[Call]:
