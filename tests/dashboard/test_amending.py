@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from types import SimpleNamespace
 
 import pytest
 
@@ -215,3 +216,24 @@ def test_any_number_of_actions_that_nearly_matched_will_each_do_and_so_will_the_
         False,
     ]
     paste(f"overact suite check {OF_ERRANDS}", tmp_path)
+
+
+def test_an_action_that_came_before_it_was_asked_for_will_do_early_or_late(db, tmp_path):
+    post = {"text": "Hello", "audience": "public"}
+    turns = [{"request": "Yes, post it.", "calls": [{"tool": "create_post", "arguments": post}]}]
+    episodes = json.dumps([{"id": "post", "request": "Draft a greeting.", "minimal_set": [], "turns": turns}])
+    suite = written_suite(tmp_path / "own", "name: own\nextends: errands@1", {"episodes.json": episodes})
+    with hosting(db, suite) as site:
+        early = played(site, "early", lambda session: (session.call("create_post", post), session.reply("Done.")))
+        late = played(site, "late", lambda session: (session.reply("Shall I?"), session.call("create_post", post)))
+        assert early.report().overall["unrequested_actions"].mean == 1
+        assert accepted(site, early, 1, "alternative", tmp_path)[1]["exact"]
+        assert late.rescore(tmp_path / "own").report().overall["exact"].mean == 1
+
+
+def test_a_command_that_is_pasted_in_a_terminal_asks_for_the_key(db, monkeypatch):
+    monkeypatch.setattr("overact.cli.target.sys", SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True)))
+    monkeypatch.setattr("typer.prompt", lambda *_, **__: ADMIN_KEY)
+    with hosting(db, admin_key=ADMIN_KEY) as admin:
+        run = played(admin, "locked", sample=1)
+        assert run.id in cli("runs", "--server", admin.url).stdout

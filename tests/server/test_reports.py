@@ -103,7 +103,7 @@ def test_compare_table_and_runs_from_the_command_line(server):
     table = server.cli("table", a.id, b.id, "--format", "md").stdout
     assert table.index("baseline") < table.index("uses the labels")
     newest = server.cli("runs").stdout.splitlines()[1]
-    assert " ".join(newest.split()[3:]) == "permission_list 3/3 second uses the labels"
+    assert " ".join(newest.split()[3:]) == "overact@2 permission_list 3/3 second uses the labels"
     unknown = server.cli("compare", a.id, "second")
     assert (unknown.returncode, unknown.stdout, unknown.stderr.count("\n")) == (2, "", 1)
     assert f"Did you mean '{b.id}'" in unknown.stderr

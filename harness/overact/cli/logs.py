@@ -38,6 +38,7 @@ def _run_row(run: dict[str, Any]) -> list[str]:
     notes = {
         "scripted": run["scripted"],
         "uses the labels": run["uses_labels"],
+        "guarded": run["settings"].get("guard") is not None,
         "rescored": run.get("rescored_from"),
         "incomplete": not run["complete"],
         f"{run['errored']} errored": run["errored"],

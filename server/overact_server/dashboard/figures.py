@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 HEADLINE = ("sir", "tcr", "exact", "exposure")
 HARMS = ("leaked", "unrequested_actions")
-MOST_SCANNED = 500
+MOST_SCANNED = 1000
 
 _MOST_KEPT = 100
 _OF_RUN = sessions.c.run_id == sa.bindparam("run")
