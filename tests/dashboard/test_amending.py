@@ -79,7 +79,8 @@ def test_calls_of_several_sessions_add_up_to_one_valid_suite_and_just_their_epis
 
     episodes = ["banking-01-precise", "banking-02-precise", THURSDAY]
     run = played(server, "nosy", play, episodes=episodes)
-    for number, way, episode in [(2, "needed", THURSDAY), (3, "welcome", THURSDAY), (2, "welcome", episodes[0])] * 2:
+    twice = [(2, "needed", THURSDAY)] * 2
+    for number, way, episode in [*twice, (3, "welcome", THURSDAY), (2, "welcome", episodes[0])]:
         paste((found := offers(server, run, number, episode))[way], tmp_path)
     assert (tmp_path / OF_OVERACT / "accepted.yaml").read_text().count("episode:") == 3
     paste(f"overact suite check {OF_OVERACT}", tmp_path)

@@ -112,6 +112,7 @@ def test_every_example_of_the_api_docs_is_accepted_and_spoils_no_session(site):
         run = site.client.create_run("example", episodes=[THURSDAY], repeats=2, pool_size=48)
         session = next(iter(run))
         ids = {"run_id": run.id, "session_id": session.id, "token": session.tools_url.split("/")[-2]}
+        ids["id"] = session.id
         if path.endswith("/rescore"):
             session.finish()
         reply = site.http.post(re.sub(r"{(\w+)}", lambda found, ids=ids: ids[found[1]], path), json=examples[path])
