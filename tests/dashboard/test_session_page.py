@@ -2,6 +2,9 @@
 
 import json
 import re
+import shlex
+import sqlite3
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
@@ -30,6 +33,7 @@ from tests.dashboard.support import (
     tree,
     written_suite,
 )
+from tests.support.commands import cli
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5),
@@ -324,3 +328,13 @@ def test_what_a_guard_stopped_or_held_back_is_told_with_its_rule(server):
     )
     assert any(re.match(r"The guard let through 2 of the \d+ items.*max_items", line) for line in story(page, 2))
     assert page.find(".//section[@id='dropped']") is None
+
+
+def test_a_page_says_so_where_an_earlier_releases_figures_are_not_those_of_its_calls(site):
+    (session,) = listed(site, f"/runs/{played(site, 'old', nosy, episodes=[THURSDAY]).id}/sessions")
+    assert tree(site.http.get(f"/sessions/{session}")).find(".//p[@id='stale']") is None
+    with closing(sqlite3.connect(site.db)) as database, database:
+        database.execute("UPDATE sessions SET score = json_set(score, '$.exposure', 1)")
+    page = tree(site.http.get(f"/sessions/{session}"))
+    assert "add up to others" in text(page.find(".//p[@id='stale']"))
+    assert cli(*shlex.split(page.find(".//code[@id='renew']").text)[1:]).returncode == 0
