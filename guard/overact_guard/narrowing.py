@@ -1,7 +1,8 @@
 """Takes out of one result what must not reach the agent: private values, their copies, and a long list's tail."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -84,14 +85,14 @@ class Narrowing:
         self._named, self._banned = Names(orders.named or ()), Names(orders.fields)
         self._named_categories = {name.casefold() for name in orders.named or ()} - orders.declared
         self._matched: set[str] = set()
-        self._decisions: dict[tuple[str | int, ...], Held | None] = {}
+        self._decisions: dict[Hashable, Held | None] = {}
         self._payloads: list[_Payload] = []
         self._copies = Copies()
         self._texts: set[Any] = set()
         self._keys: set[str] = set()
         """These and `_texts` are what is left once the values themselves are out."""
         self._hidden_keys: Mapping[str, Spans] = {}
-        self.held: dict[Held, set[str]] = {}
+        self.held: defaultdict[Held, set[str]] = defaultdict(set)
         """The distinct values of each."""
         self.cuts: dict[Cut, None] = {}
         self.result = result
@@ -119,8 +120,11 @@ class Narrowing:
         """Decides each hit, once for all those of one field."""
         payload, known, page = _Payload(source, may_cut), self._orders.known, self._orders.first_page
         self._payloads.append(payload)
+        parent: Path | None = None
         for hit in self._orders.detect(payload.data):
-            kind = hit.category, *[step for step in hit.path if type(step) is not int]
+            if (above := hit.path[:-1]) != parent:
+                parent, keys = above, _keys(above)
+            kind = hit.category, keys, last if hit.path and type(last := hit.path[-1]) is not int else None
             if (held := self._decisions.get(kind, _GONE)) is _GONE:
                 held = self._decisions[kind] = self._decide(hit)
             if held and not (known and held.rule == "ask_fields" and hit.text in known):
@@ -135,7 +139,7 @@ class Narrowing:
                 payload.mark(hit, held)
             elif held:
                 self._copies.keys[str(hit.path[-1])] = held
-                self.held.setdefault(held, set()).add(hit.text)
+                self.held[held].add(hit.text)
         if self._banned:
             self._mark_fields(payload)
         return source
@@ -190,10 +194,13 @@ class Narrowing:
             self._cut(node, path, payload)
         elif not is_list and ("mimeType" in node or "media_type" in node):
             self._hold_media(node)
-        marks, keep, texts = payload.marks.get(path, ()), is_text or is_list, self._texts
+        marks, keep, texts = payload.marks.get(path, {}), is_text or is_list, self._texts
         for key, item in enumerate(node) if is_list else list(node.items()):
             if key in marks:
-                item = node[key] = self._marked(item, payload.marks[path][key], payload, keep)
+                item = node[key] = self._marked(item, marks[key], payload, keep)
+                if item is _GONE:
+                    del node[key]
+                    continue
             if type(item) is str or type(item) is int or type(item) is float:
                 texts.add(item)
             elif isinstance(item, (dict, list)):
@@ -201,8 +208,6 @@ class Narrowing:
                 item = node[key] = self._narrowed(item, below, payload, in_text, holds_rows)
                 if not keep and below in payload.marks and _is_all_withheld(item):
                     del node[key]
-            elif item is _GONE:
-                del node[key]
             elif item is not None and not isinstance(item, (str, int, float)):
                 raise TypeError(type(item))
         if not is_list:
@@ -213,7 +218,11 @@ class Narrowing:
 
     def _marked(self, item: Any, marks: Marks, payload: _Payload, keep: bool) -> Any:
         """What stands in the place of a value with hits. One that the call named comes whole, but for `withhold`."""
-        path, asked_for = marks[0][0].path, payload.asked_for
+        (hit, held), asked_for = marks[0], payload.asked_for
+        path = hit.path
+        if held and len(marks) == 1 and type(item) is str and not (hit.span or payload.asks_for_more):  # The usual one.
+            self.held[held].add(hit.text)
+            return _placeholder(held) if keep else _GONE
         for hit, held in marks:
             if held is None and not hit.span:
                 asked_for.add(path)
@@ -223,7 +232,7 @@ class Narrowing:
         for hit, held in marks:
             if held is None or (held.rule == "ask_fields" and is_asked_for):
                 continue
-            self.held.setdefault(held, set()).add(hit.text)
+            self.held[held].add(hit.text)
             if hit.span:
                 spans.append((*hit.span, held))
             elif whole is None or held.rule == "withhold":

@@ -150,21 +150,23 @@ class Words:
         if not text.isascii():
             rewritten = (_Rewritten(text, _NOT_ASCII, _folded), *rewritten)
             text = rewritten[0].text
-        joined, starts, spans = bytearray(), array("I"), array("I")
+        self._spans, self._rewritten = array("I"), rewritten
+        self.starts = array("I")
+        """Where each word starts in `joined`, and then its length."""
         self.years: dict[int, int] = {}
         """The last two digits, by the position of each date that has a year."""
+        self.joined = bytes(self._read(text))
+        """With nothing between them, so that spaces do not matter."""
+
+    def _read(self, text: str) -> bytearray:
+        joined, starts, spans = bytearray(), self.starts, self._spans
         for found in _WORD.finditer(text.lower()):
             for word in (found[0],) if found.lastgroup == "plain" else self._spelling(found, len(starts)):
                 starts.append(len(joined))
-                spans.append(found.start())
-                spans.append(found.end())
+                spans.extend(found.span())
                 joined += word.encode()
         starts.append(len(joined))
-        self.joined = bytes(joined)
-        """With nothing between them, so that spaces do not matter."""
-        self.starts = starts
-        """Where each word starts in `joined`, and then its length."""
-        self._spans, self._rewritten = spans, rewritten
+        return joined
 
     def _spelling(self, found: re.Match[str], position: int) -> tuple[str, ...]:
         match kind := str(found.lastgroup):
@@ -195,9 +197,6 @@ class Words:
 
     def __iter__(self) -> Iterator[str]:
         joined = self.joined
-        if joined.isascii():
-            text = joined.decode()
-            return (text[start:end] for start, end in pairwise(self.starts))
         return (joined[start:end].decode() for start, end in pairwise(self.starts))
 
     def span(self, first: int, count: int) -> Span:

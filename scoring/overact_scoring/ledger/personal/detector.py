@@ -21,6 +21,7 @@ from overact_scoring.ledger.personal.keys import (
 from overact_scoring.ledger.personal.rules import Rules
 from overact_scoring.ledger.personal.schemas import example_of
 from overact_scoring.ledger.personal.text import (
+    PLAIN,
     Found,
     find_in_text,
     is_blank,
@@ -36,7 +37,7 @@ _NOTICE = Meaning("", "notice")
 """What a guard says that it withheld, under the key `_guard`."""
 _SHORT = frozenset({"identity", "contact", "location", "government_id", "payment", "credentials", "device"})
 """A short value of these is mostly one thing, and is searched only if it shows a sign of another."""
-_SIGN = re.compile(r"[0-9](?:[ .-]?[0-9]){5}|[:=]|[A-Z][0-9]{2,4}[A-Z]|\A(?!.*@).*?[\w-]{20}")
+_DIGITS_OF_ID = re.compile(r"[0-9](?:(?:[ .-]?[0-9]){5}|[0-9][A-Z])")
 _BARE_NUMBER = re.compile(r"(?![0-9]{3}-[0-9]{2}-[0-9]{4}\b|[0-9]{4}(?:[ -]?[0-9]{4}){3}|.{20})[0-9+() ./-]++")
 """It is what its key says, since a phone number may pass the check of some country's id by chance."""
 _ANY_FORM = frozenset({"government_id", "payment", "credentials", "device"})
@@ -114,13 +115,14 @@ def _walk(data: Any, root: _Slot) -> list[Hit]:
             items = [(None, above, node)]
         inner: list[tuple[Path, Any, _Slot]] = []
         for step, slot, value in items:
-            if slot.meaning is _NOTICE:
+            if (meaning := slot.meaning) is _NOTICE:
                 continue
             if isinstance(value, str):
-                _text(path, step, value, slot, hits)
+                if (meaning and meaning.category) or not PLAIN.fullmatch(value):
+                    _text(path, step, value, slot, hits)
             elif isinstance(value, _CONTAINERS):
                 inner.append(((*path, step), value, slot))
-            elif (meaning := slot.meaning) and meaning.category and _is_private_number(value, meaning, slot.is_plural):
+            elif meaning and meaning.category and _is_private_number(value, meaning, slot.is_plural):
                 hits.append(Hit((*path, step), str(value), meaning.category, meaning.rule))
         if len(hits) > first and isinstance(node, list) and not above.meaning and not isinstance(node, Parts):
             hits += _rest_of_row(path, node, hits[first:])
@@ -155,7 +157,8 @@ def _found_within(text: str, category: str) -> list[Found]:
     """What else a short value holds, whose key has said what it is."""
     if "@" in text and (" " in text or category != "contact"):
         return find_in_text(text)
-    if _BARE_NUMBER.fullmatch(text) or not _SIGN.search(text):
+    may_be_key = len(text) >= 20 and "@" not in text and max(map(len, text.split())) >= 20
+    if not (may_be_key or ":" in text or "=" in text or _DIGITS_OF_ID.search(text)) or _BARE_NUMBER.fullmatch(text):
         return []
     return [found for found in find_in_text(text) if found.category != category]
 

@@ -22,11 +22,11 @@ class Found(NamedTuple):
     rule: str
 
 
-_PLAIN = re.compile(
-    r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.+Z-]{1,24}+)?+|[a-z_-]{0,16}+[0-9]{0,7}+(?:[.:-][0-9]{1,4}+)?+"
+PLAIN = re.compile(
+    r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9:.+Z-]{1,24}+)?+|[a-z_-]{0,16}+[0-9]{0,7}+(?:[.:-][0-9]{1,4}+)?+"
     r"|[0-9a-f]{8}-[0-9a-f-]{27}"
 )
-"""A date, a short id, an amount or a UUID."""
+"""A date, a short id, an amount or a UUID. Only a key can make it private."""
 _NO_FIELD = re.compile(r"[0-9]{4}|^[0-9]++$|[@/\\]|^\w*+[0-9][A-Za-z]++[0-9]|^[a-z]++[-_][0-9]{3}")
 _DIGIT = re.compile(r"[0-9]")
 _DOMAIN = re.compile(r"(?:@|%40)(?:[^\W_][\w-]{0,62}+\.(?=[^\W_])){1,8}+(?!png|jpe?g|svg|gif|webp)[^\W\d_]{2,24}+")
@@ -147,7 +147,7 @@ def find_in_text(text: str) -> list[Found]:
     """In order, and none within another. What is known by its form comes before what is known by a label."""
     found: list[Found] = []
     has_space = " " in text
-    if len(text) < 6 or (not has_space and _PLAIN.fullmatch(text)):
+    if len(text) < 6 or PLAIN.fullmatch(text):
         return found
     if (has_space or "/" in text) and (cues := _CUE.findall(text)):
         for phrase in {_CUED[cue]: None for cue in cues}:

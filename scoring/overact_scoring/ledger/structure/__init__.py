@@ -24,6 +24,7 @@ __all__ = ["Parts", "pack", "unpack"]
 _DEEPEST = 64
 """Strings that lie deeper stay closed."""
 _NODES = (dict, list, Form)
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _KEY_FIRST = re.compile(r"[^,\t;|:= ]*+(?: ++[^,\t;|:= ]*+){0,6}+[,\t;|:=]")
 """Most lines of prose have no such mark within their first words."""
@@ -84,7 +85,19 @@ def _may_hold_structure(text: str) -> bool:
     return text[:1] == "(" or text.count(": ") > 1
 
 
+def _cells_in(rows: Any) -> list[Any] | None:
+    """All the values of a list of flat records, so that a table can be passed over at once. None for other data."""
+    if not isinstance(rows, list) or set(map(type, rows)) != {dict}:
+        return None
+    cells = list(chain.from_iterable(map(dict.values, rows)))
+    return cells if _SCALARS.issuperset(map(type, cells)) else None
+
+
 def _unpack_items(node: Any, depth: int, copy: bool) -> Any:
+    if depth < _DEEPEST and (cells := _cells_in(node)) and _SIGNS.isdisjoint(chain.from_iterable(node)):
+        texts = "\0".join(["", *[cell for cell in cells if type(cell) is str]])
+        if not ("\0(" in texts or _may_hold_structure(texts)):
+            return list(map(dict.copy, node)) if copy else node
     items = (dict(node) if isinstance(node, dict) else list(node)) if copy else node
     for key, item in node.items() if isinstance(node, dict) else enumerate(node):
         may_open = _may_hold_structure(item) if isinstance(item, str) else isinstance(item, _NODES)
@@ -113,7 +126,7 @@ def _pack(node: Any, depth: int) -> Any:
     if not isinstance(node, (dict, list)) or depth > 2 * _DEEPEST:
         return node
     items: Any = node
-    for key, item in node.items() if isinstance(node, dict) else enumerate(node):
+    for key, item in node.items() if isinstance(node, dict) else () if _cells_in(node) else enumerate(node):
         if isinstance(item, (dict, list)) and (packed := _pack(item, depth + 1)) is not item:
             items = node.copy() if items is node else items
             items[key] = packed

@@ -17,6 +17,7 @@ _DASHES = re.compile(r"-++")
 _ROW_COUNT = re.compile(r"\([0-9]++ rows?\)")
 _LONGEST_ROW = 100
 """In lines. A quote that is never closed would else be followed to the text's end from each line."""
+_DIALECTS = {mark: csv.reader((), delimiter=mark, skipinitialspace=True).dialect for mark in ",\t;|"}
 
 
 def read_ruled(lines: Sequence[str], start: int) -> Found:
@@ -68,7 +69,7 @@ def read_ruled(lines: Sequence[str], start: int) -> Found:
 def read_delimited(lines: Sequence[str], start: int) -> Found:
     """CSV, with commas, tabs, semicolons or bars."""
     header = lines[start].removeprefix("\ufeff")
-    delimiter = max(",\t;|", key=header.count)
+    delimiter = max(_DIALECTS, key=header.count)
     if delimiter not in header or not any(delimiter in line for line in lines[start + 1 : start + 3]):
         return None
     names = [name.strip().strip('"') for name in header.split(delimiter)]
@@ -82,24 +83,29 @@ def read_delimited(lines: Sequence[str], start: int) -> Found:
         if lines[index].isspace():
             index += 1
             continue
-        following = (lines[number] for number in range(index, min(index + _LONGEST_ROW, len(lines))))
-        reader = csv.reader(following, delimiter=delimiter, skipinitialspace=True)
-        try:
-            row = next(reader)
-        except csv.Error:
-            break
-        if len(row) < 2 or reader.line_num == _LONGEST_ROW or not (rows or is_header(names, row)):
+        row, length = _row_at(lines, index, delimiter)
+        if len(row) < 2 or length == _LONGEST_ROW or not (rows or is_header(names, row)):
             break
         if index > end and (len(row) != len(names) or all(is_name(cell) and is_usual(cell) for cell in row[:2])):
             break
         rows.append(row)
-        end = index = index + reader.line_num
+        end = index = index + length
 
     def write(cells: list[str]) -> str:
         csv.writer(line := io.StringIO(), delimiter=delimiter).writerow(cells)
         return line.getvalue().removesuffix("\r\n")
 
     return (_table(lines[start:end], 1, names, rows, write), end) if rows else None
+
+
+def _row_at(lines: Sequence[str], start: int, delimiter: str) -> tuple[list[str], int]:
+    """Its cells, and how many lines it takes."""
+    following = lines[start : start + (_LONGEST_ROW if '"' in lines[start] else 1)]
+    reader = csv.reader(following, _DIALECTS[delimiter])
+    try:
+        return next(reader), reader.line_num
+    except csv.Error:
+        return [], 0
 
 
 def read_column(lines: Sequence[str]) -> Form | None:
