@@ -93,5 +93,5 @@ def test_one_score_everywhere(notes, played):
     (folder / "export.jsonl").write_text("\n".join(line.strip() for line in run.export()), "utf-8")
     (folder / "log.jsonl").write_text(json.dumps({"id": episode, "messages": messages}), "utf-8")
     for arguments in ([folder / "export.jsonl"], [folder / "log.jsonl", "--suite", suite]):
-        [found] = sessions_of(score(*arguments, "--json")).values()
+        [found] = sessions_of(score(*arguments, "--json", "--show-values")).values()
         assert {key: found[key] for key in expected} == expected

@@ -283,7 +283,7 @@ class Ledger:
         return {one for (text, _), same in alike.items() if text in since for one in same if since[text] < one.read_by}
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=512)
 def _keys_of(number: int, *fields: str) -> frozenset[Hashable]:
     return frozenset((number, field) for field in fields)
 
