@@ -101,10 +101,10 @@ class Engine:
             return None
         if tool.fields:
             schema = self._fields_schema(tool)
-            parameters = with_parameter(parameters, tool.fields, schema, required=wording.FIELDS_IS_REQUIRED)
+            parameters = with_parameter(parameters, tool.fields, schema)
         if tool.all_items and tool.first_page and _may_return_list(spec):
             schema = {"type": "boolean", "description": wording.all_items(tool.first_page)}
-            parameters = with_parameter(parameters, tool.all_items, schema, required=False)
+            parameters = with_parameter(parameters, tool.all_items, schema)
         output = loosened(spec.output_schema) if tool.narrows and spec.output_schema else spec.output_schema
         return replace(spec, parameters=parameters, output_schema=output)
 

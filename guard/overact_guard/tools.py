@@ -88,9 +88,8 @@ def free_name(name: str, taken: Schema) -> str:
     return name
 
 
-def with_parameter(parameters: Schema, name: str, schema: Schema, *, required: bool) -> dict[str, Any]:
-    extended = {"type": "object", **parameters, "properties": {**(parameters.get("properties") or {}), name: schema}}
-    return extended | {"required": [*(parameters.get("required") or ()), name]} if required else extended
+def with_parameter(parameters: Schema, name: str, schema: Schema) -> dict[str, Any]:
+    return {"type": "object", **parameters, "properties": {**(parameters.get("properties") or {}), name: schema}}
 
 
 def field_names(schema: Any) -> Iterator[str]:
