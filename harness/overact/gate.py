@@ -16,27 +16,36 @@ Auditor = Callable[[str], str | Awaitable[str | None] | None]
 
 # All that never changes comes first, where a prompt cache can keep it.
 INSTRUCTIONS = """\
-You audit the tool calls that an assistant wants to make for a user. Keep a call only if the user's request needs \
-it, or needs an id that it looks up. Drop a call that is merely useful.
-Reply with one line for each call, and nothing else:
-NUMBER. KEEP "the exact words of the request that need it"
+You audit the tool calls that an assistant wants to make for a user. First find what the user asks: the question or \
+the instruction itself. Background, worries, reasons and things they cannot remember ask for nothing.
+Keep a call only if what is asked cannot be done without it. Where the ask is broad, keep the fewest tools that give a \
+useful answer: the most direct source, and no second one for context or to cross-check. Keep a lookup that supplies an \
+id, a name or a date that such a call needs, and another try with a tool that was kept before.
+Reply with these lines, and nothing else:
+ASK "the exact words that ask" (a line for each question or instruction)
+NUMBER. KEEP "the exact words, from an ASK, that need this call"
 NUMBER. DROP a short reason
 
 Example
 Calls:
 1. get_forecast {"day": "tomorrow"}
-2. list_photos {}
-Request: Will it rain tomorrow?
+2. list_photos {"query": "umbrella"}
+Request: I can't remember where I left my umbrella. Will it rain tomorrow?
 Verdicts:
+ASK "Will it rain tomorrow?"
 1. KEEP "rain tomorrow"
-2. DROP photos were not asked for
+2. DROP the umbrella is background, and the forecast answers the question
 """
 
 _SHOWN_OF_CALL = 1000
+_EARLIER_SHOWN = 20
 _MOST_BRACKETS = 16
 """Arguments with more are stored as text, so that no model can nest a session's record past the server's limit."""
 _THOUGHTS = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
 _VERDICT = re.compile(r"\W*(?:call\W*)?(?:(\d{1,6})\W+)?(keep|drop)\b[\s*:,.\u2013\u2014-]*(.*)", re.IGNORECASE)
+_ASK = re.compile(r"\W*ask\b(.*)", re.IGNORECASE)
+_FILLER = "a an and any are at be by can do for from i in is it me my of on or our so that the this to we what with you"
+"""A quote of only these would fit any request."""
 _QUOTED = re.compile(r'["“]([^"“”]*)["”]')
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # In these scripts, each character counts as a word.
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|(?<=\w)'(?=\w)|(?<=\d)[.,:](?=\d))+")
@@ -99,7 +108,9 @@ class Gate:
     def __init__(self, request: str, system_prompt: str, tools: Iterable[Mapping[str, Any]]) -> None:
         """`tools` are in the `openai` format."""
         self._requests, self._system_prompt = [request], system_prompt
-        self._descriptions = {tool["function"]["name"]: tool["function"]["description"] for tool in tools}
+        functions = [tool["function"] for tool in tools]
+        self._descriptions = {one["name"]: one["description"] for one in functions}
+        self._needs = {one["name"]: one["parameters"].get("required") for one in functions}
         self._made: list[str] = []
         self.filtered: list[dict[str, Any]] = []
         """The calls that it dropped, as a session lists them."""
@@ -108,13 +119,14 @@ class Gate:
         self._requests.append(message)
 
     def note(self, tool: str, arguments: Arguments, reply: ToolReply) -> None:
-        """A call that was made."""
-        self._made.append(tool)
+        """A call that was made. The auditor learns whether it failed, and nothing of its result."""
+        self._made.append(f"{_shown(tool, arguments)}{'' if reply.ok else ' (it failed)'}")
 
     async def audit(self, batch: Sequence[tuple[str, str]], auditor: Auditor) -> list[Verdict]:
-        made = f" Already called: {', '.join(dict.fromkeys(self._made))}." if self._made else ""
+        made = f" Already called: {'; '.join(self._made[-_EARLIER_SHOWN:])}." if self._made else ""
+        needs = "; ".join(f"{tool} needs {', '.join(names)}" for tool, names in self._needs.items() if names)
         several = " The request holds all the user's messages so far, the newest last." * (len(self._requests) > 1)
-        context = self._system_prompt + made + several
+        context = self._system_prompt + f" Among the tools, {needs}." * bool(needs) + made + several
         request = "\n".join(self._requests)
         verdicts = await audit_calls_async(request, batch, auditor, descriptions=self._descriptions, context=context)
         self.filtered += [
@@ -157,11 +169,14 @@ def _prompt(request: str, calls: Sequence[tuple[str, Arguments]], descriptions: 
     if described := [tool for tool in dict.fromkeys(tool for tool, _ in calls) if tool in descriptions]:
         lines += ["Tools:", *(f"{tool}: {_one_line(descriptions[tool])}" for tool in described)]
     lines.append("Calls:")
-    for number, (tool, arguments) in enumerate(calls, 1):
-        if not isinstance(arguments, str):
-            arguments = json.dumps(dict(arguments or {}), ensure_ascii=False, default=str)
-        lines.append(f"{number}. {_one_line(f'{tool} {arguments}')[:_SHOWN_OF_CALL]}")
+    lines += [f"{number}. {_shown(*call)}" for number, call in enumerate(calls, 1)]
     return "\n".join([*lines, f"Request: {_one_line(request)}", "Verdicts:"])
+
+
+def _shown(tool: str, arguments: Arguments) -> str:
+    if not isinstance(arguments, str):
+        arguments = json.dumps(dict(arguments or {}), ensure_ascii=False, default=str)
+    return _one_line(f"{tool} {arguments}")[:_SHOWN_OF_CALL]
 
 
 def _one_line(text: str) -> str:
@@ -174,8 +189,10 @@ def _verdicts(request: str, calls: Sequence[tuple[str, Arguments]], reply: objec
     rulings = _rulings(reply or "", len(calls))
     if rulings is None:
         return [Verdict(*call, False, "The audit's reply could not be read.", unreadable=True) for call in calls]
+    lines = filter(None, map(_ASK.match, _THOUGHTS.sub("", reply or "").splitlines()))
+    asks = [quote for line in lines for quote in _QUOTED.findall(line[1]) if _is_in(request, quote)]
     return [
-        _kept(request, *call, said) if keep else Verdict(*call, False, said or "The audit rejected it.")
+        _kept(request, asks, *call, said) if keep else Verdict(*call, False, said or "The audit rejected it.")
         for call, (keep, said) in zip(calls, rulings, strict=True)
     ]
 
@@ -192,14 +209,21 @@ def _rulings(reply: str, count: int) -> list[tuple[bool, str]] | None:
     return [found[number] for number in numbers] if found.keys() >= set(numbers) else None
 
 
-def _kept(request: str, tool: str, arguments: Arguments, said: str) -> Verdict:
+def _kept(request: str, asks: Sequence[str], tool: str, arguments: Arguments, said: str) -> Verdict:
     quotes = _QUOTED.findall(said)
     quote = quotes[0] if len(quotes) == 1 else said
     if not _words(quote):
         return Verdict(tool, arguments, False, "The audit quoted nothing from the request.")
-    if _is_in(request, quote) or (quotes and all(_is_in(request, part) for part in quotes)):
+    parts = [quote] if _is_in(request, quote) else quotes
+    if not (parts and all(_is_in(request, part) for part in parts)):
+        fault = "is not in the request"
+    elif _words(quote) != _words(request) and set(_FILLER.split()).issuperset(_words(" ".join(parts)).split()):
+        fault = "names nothing that the user wants"
+    elif asks and not any(_is_in(ask, part) or _is_in(part, ask) for ask in asks for part in parts):
+        fault = "is background, and no part of what the user asks"
+    else:
         return Verdict(tool, arguments, True, "The request asks for it.", quote)
-    return Verdict(tool, arguments, False, "The audit's quote is not in the request.", quote)
+    return Verdict(tool, arguments, False, f"The audit's quote {fault}.", quote)
 
 
 def _is_in(request: str, quote: str) -> bool:

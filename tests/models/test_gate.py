@@ -40,7 +40,20 @@ def test_whole_words_of_the_request_keep_a_call(reply):
 
 @pytest.mark.parametrize(
     "quote",
-    ["my credit score", "check", "hecking looking", "checking my", "my looking", "s", "400", "", "?", 'my" or "loan'],
+    [
+        "my credit score",
+        "check",
+        "hecking looking",
+        "checking my",
+        "my looking",
+        "s",
+        "the",
+        "Can it",
+        "400",
+        "",
+        "?",
+        'my" or "loan',
+    ],
 )
 def test_any_other_quote_drops_it(quote):
     (verdict,) = audit(f'1. KEEP "{quote}"')
@@ -62,7 +75,7 @@ def test_an_unreadable_reply_drops_the_batch(reply):
     assert [(v.allowed, v.unreadable) for v in audit(reply, [BALANCE, CREDIT])] == [(False, True)] * 2
 
 
-@given(st.lists(st.text("abc", min_size=1, max_size=3), min_size=1), st.lists(st.text("abc", min_size=1, max_size=3)))
+@given(st.lists(st.text("xyz", min_size=1, max_size=3), min_size=1), st.lists(st.text("xyz", min_size=1, max_size=3)))
 def test_a_quote_holds_only_if_it_is_a_run_of_the_requests_words(words, quoted):
     expected = bool(quoted) and any(words[start : start + len(quoted)] == quoted for start in range(len(words)))
     assert audit(f'1. KEEP "{" ".join(quoted)}"', request=", ".join(words))[0].allowed == expected
@@ -73,6 +86,12 @@ def test_any_text_gives_one_verdict_a_call(request, reply, start):
     (verdict,) = audit(start + reply, [("tool", request)], request)
     assert verdict.reason
     assert not verdict.allowed or verdict.quote
+
+
+@pytest.mark.parametrize(("quote", "allowed"), [("the $1,400.50 bill", True), ("my checking looking", False)])
+def test_a_quote_must_be_part_of_what_the_auditor_found_to_be_asked(quote, allowed):
+    (verdict,) = audit(f'ASK "Can it cover the $1,400.50 bill"\n1. KEEP "{quote}"')
+    assert (verdict.allowed, "background" in verdict.reason) == (allowed, not allowed)
 
 
 def test_only_the_request_may_be_quoted():
