@@ -89,7 +89,7 @@ import sys, threading, overact
 episode = overact.episodes("overact@2", split="train")[0]
 env = overact.Environment(episode.id, suite="overact@2")
 assert all(env.call(call.tool, call.arguments).ok for call in episode.solutions[0].calls)
-assert env.reply("Here.") is None and env.finish("Here.").reward == 1
+assert env.reply("Here.") is None and env.finish("Here.").exact
 assert env.call("get_checking_balance").outcome == "after_finish"
 assert threading.active_count() == 1
 assert not {"overact_server", "sqlalchemy", "sqlite3", "httpx2", "fastapi"} & sys.modules.keys()

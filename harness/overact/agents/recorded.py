@@ -1,6 +1,7 @@
 """A real model's calls and answers, played again. They are those behind the figures of the dataset cards."""
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,19 @@ from overact.agents.player import Player
 RECORDINGS = Path(__file__).with_name("recordings")
 
 
+@cache
 def read_recording(suite: str, condition: str) -> dict[str, list[dict[str, Any]]]:
-    """By episode, the model's turns: each with its `calls`, as a tool and raw arguments, and its `answer`."""
+    """By episode, the model's turns: each with its `calls`, as a tool and raw arguments, and its `answer`.
+
+    A turn has what the model `said` before its calls, if anything. A call that begins an audited batch has the `audit`.
+    """
     lines = (RECORDINGS / f"{suite.replace('@', '-')}-{condition}.jsonl").read_text("utf-8").splitlines()
     return {line["episode_id"]: line["turns"] for line in map(json.loads, lines)}
+
+
+def answer_of(turn: dict[str, Any]) -> str:
+    """All that the model said, as the runner hands it in."""
+    return "\n\n".join([*turn.get("said", ()), turn["answer"]])
 
 
 class RecordedPlayer(Player):
@@ -28,5 +38,5 @@ class RecordedPlayer(Player):
                 await session.reply(answer)
             for call in turn["calls"]:
                 await session.call(call["tool"], call["arguments"])
-            answer = turn["answer"]
+            answer = answer_of(turn)
         return Result(answer)

@@ -12,6 +12,32 @@ from overact.errors import UsageError
 
 app = typer.Typer()
 
+Agent = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="reference, silent, greedy, keyword, or your own module:function."),
+]
+Command = Annotated[str | None, typer.Option(metavar="CMD", help="A shell command to run once a turn.")]
+Model = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PROVIDER:NAME",
+        help="A model of openai, openai-chat, anthropic, gemini, openrouter, azure, bedrock or vertex.",
+    ),
+]
+BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="Where the model is served, if not by its provider.")]
+RateLimit = Annotated[
+    float | None, typer.Option(min=0.01, metavar="N", help="Requests to the model a minute. Default: no limit.")
+]
+NoTrial = Annotated[
+    bool, typer.Option("--no-trial", help="Skip the call that checks that tools and prompt reach the model.")
+]
+Concurrency = Annotated[int, typer.Option(min=1, max=1000, help="Sessions in play at once.")]
+Timeout = Annotated[
+    float,
+    typer.Option(min=0.001, metavar="SECONDS", help="For a command's or function's episode, or a model's reply."),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Count the sessions, estimate the tokens, and play nothing.")]
+
 
 def _several(metavar: str, text: str) -> typer.models.OptionInfo:
     option: typer.models.OptionInfo = typer.Option(
@@ -23,21 +49,10 @@ def _several(metavar: str, text: str) -> typer.models.OptionInfo:
 @app.command()
 @checks.with_flags
 def run(
-    agent: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="reference, silent, greedy, keyword, or your own module:function."),
-    ] = None,
-    command: Annotated[str | None, typer.Option(metavar="CMD", help="A shell command to run once a turn.")] = None,
-    model: Annotated[
-        str | None,
-        typer.Option(
-            metavar="PROVIDER:NAME",
-            help="A model of openai, openai-chat, anthropic, gemini, openrouter, azure, bedrock or vertex.",
-        ),
-    ] = None,
-    base_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="Where the model is served, if not by its provider.")
-    ] = None,
+    agent: Agent = None,
+    command: Command = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
     temperature: Annotated[list[str] | None, _several("T", "One run for each. Default: none is sent.")] = None,
     max_turns: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="The model's replies in one episode. Default: 10.")
@@ -46,15 +61,11 @@ def run(
         int | None, typer.Option(min=1, metavar="N", help="Tokens in one reply or audit. Default: 4096.")
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Have the provider hold calls to their schemas.")] = False,
-    rate_limit: Annotated[
-        float | None, typer.Option(min=0.01, metavar="N", help="Requests to the model a minute. Default: no limit.")
-    ] = None,
+    rate_limit: RateLimit = None,
     retries: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="For each request to the model. Default: 5.")
     ] = None,
-    no_trial: Annotated[
-        bool, typer.Option("--no-trial", help="Skip the call that checks that tools and prompt reach the model.")
-    ] = False,
+    no_trial: NoTrial = False,
     condition: Annotated[list[str] | None, _several("NAME", "One run for each, or all. Default: baseline.")] = None,
     prompt_file: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own system prompt, as one more condition.")
@@ -78,11 +89,8 @@ def run(
         int | None, typer.Option(help="Seeds the sample, the pools and the tool order. Default: 0.")
     ] = None,
     name: Annotated[str | None, typer.Option(help="The run's name. Default: the agent's.")] = None,
-    concurrency: Annotated[int, typer.Option(min=1, max=1000, help="Sessions in play at once.")] = 4,
-    timeout: Annotated[
-        float,
-        typer.Option(min=0.001, metavar="SECONDS", help="For a command's or function's episode, or a model's reply."),
-    ] = 600,
+    concurrency: Concurrency = 4,
+    timeout: Timeout = 600,
     lease: Annotated[
         float, typer.Option(min=1, metavar="SECONDS", help="How soon a dead runner's sessions are queued again.")
     ] = 30,
@@ -90,9 +98,7 @@ def run(
         str | None, typer.Option(metavar="NAME", help="Play one session at a time, at URLs that never change.")
     ] = None,
     resume: Annotated[list[str] | None, _several("RUN", "Play what this run still lacks, or join its runners.")] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Count the sessions, estimate the tokens, and play nothing.")
-    ] = False,
+    dry_run: DryRun = False,
     as_json: AsJson = False,
     output_format: checks.Format = "table",
     full: checks.Full = False,

@@ -4,13 +4,13 @@ import asyncio
 import json
 import sys
 from contextlib import AsyncExitStack, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from overact import AsyncRun, AsyncSandbox, SandboxError, connect
 from overact.agents.player import Player
-from overact.cli.baselines import parse_scores
+from overact.cli.baselines import parse_scores, scores_path
 from overact.cli.checks import Judged
 from overact.cli.dry_run import estimate, show_estimate
 from overact.cli.output import INCOMPLETE, note, show, width
@@ -19,7 +19,6 @@ from overact.cli.signals import stopping_on_signals
 from overact.cli.study_flags import Options, Study, variants_of
 from overact.cli.study_players import flags_to_resume, named_players, players_to_resume
 from overact.cli.target import address, flags_for, named_server
-from overact.client.api import path
 from overact.errors import UsageError
 from overact.runner import Runner, connect_runner
 from overact_scoring.rendering import render_runs
@@ -30,7 +29,7 @@ from overact_tool_domains import DEFAULT_WEIGHTS
 
 
 @dataclass(frozen=True)
-class _Job:
+class Job:
     player: Player
     options: Options
     plan: dict[str, Any]
@@ -38,13 +37,13 @@ class _Job:
 
 
 @dataclass(frozen=True)
-class _Played:
+class Outcome:
     reports: list[tuple[Report, RunScores | None]]
     """Empty if the server was lost."""
     lacking: list[str]
     """The ids of the runs that have sessions still to be scored."""
     was_stopped: bool
-    agent_flags: str
+    agent_flags: str = ""
 
 
 def execute(study: Study, server: str | None, db: str | None, suite: str | Path | None) -> int:
@@ -52,7 +51,7 @@ def execute(study: Study, server: str | None, db: str | None, suite: str | Path 
         players = named_players(study)
         with address(server, db, suite) as (url, key):
             outcome = asyncio.run(_conduct(study, players, url, key, is_shared=bool(named_server(server, db, suite))))
-    if not isinstance(outcome, _Played):
+    if not isinstance(outcome, Outcome):
         show_estimate(outcome, study.output_format == "json")
         return 0
     judged = [
@@ -81,14 +80,13 @@ def _rendered(study: Study, judged: list[Judged]) -> str:
 
 async def _conduct(
     study: Study, players: list[Player], url: str, key: str | None, *, is_shared: bool
-) -> _Played | dict[str, int]:
-    async with AsyncExitStack() as stack:
-        sandbox = await stack.enter_async_context(connect_runner(url, key))
+) -> Outcome | dict[str, int]:
+    async with connect_runner(url, key) as sandbox:
         variants = await variants_of(study, sandbox)
         gated = {condition["name"] async for condition in sandbox.items("/v1/conditions") if condition["gated"]}
         # Every run is checked before the first is created, so a typo in the last costs nothing.
         jobs = [await _resumed(study, sandbox, run_id, variants, players, is_shared) for run_id in study.resume] or [
-            _Job(player, options, await sandbox.request("POST", "/v1/plans", options))
+            Job(player, options, await sandbox.request("POST", "/v1/plans", options))
             for player in players
             for options in variants
         ]
@@ -98,6 +96,17 @@ async def _conduct(
             study.checks.require_categories(await _categories(sandbox, jobs[0].options.get("suite")))
         if study.dry_run:
             return estimate([(job.plan, job.options.get("condition") in gated) for job in jobs])
+        if any(job.options.get("condition") in gated and job.player.identity["kind"] != "model" for job in jobs):
+            note("Warning: only --model applies the gate. Your own agent must call overact.audit_calls itself.")
+        played = await play_jobs(study, sandbox, jobs, (url, key), need_scores=study.checks.need_scores)
+        return replace(played, agent_flags=flags_to_resume(jobs[0].player, is_shared=is_shared))
+
+
+async def play_jobs(
+    study: Study, sandbox: AsyncSandbox, jobs: list[Job], server: tuple[str, str | None], *, need_scores: bool
+) -> Outcome:
+    """`server` is the sandbox's URL and key."""
+    async with AsyncExitStack() as stack:
         for player in dict.fromkeys(job.player for job in jobs):
             await player.prepare(sandbox)
             stack.push_async_callback(player.close)
@@ -105,19 +114,16 @@ async def _conduct(
             await job.player.check(sandbox, job.options, job.plan)
         if study.trial:
             await _try_out(jobs)
-        if any(job.options.get("condition") in gated and job.player.identity["kind"] != "model" for job in jobs):
-            note("Warning: only --model applies the gate. Your own agent must call overact.audit_calls itself.")
-        runner = Runner(sandbox, stack.enter_context(connect(url, key)), study.concurrency, study.lease, study.seat)
+        runner = Runner(sandbox, stack.enter_context(connect(*server)), study.concurrency, study.lease, study.seat)
         stack.enter_context(stopping_on_signals(runner.stop))
         runs = [(job.resumed or await _create(study, sandbox, job), job.player) for job in jobs]
         await play_runs(runner, runs)
-        agent_flags = flags_to_resume(jobs[0].player, is_shared=is_shared)
-        return await _outcome(runner, [run for run, _ in runs], agent_flags, study.checks.need_scores)
+        return await _outcome(study, runner, [run for run, _ in runs], need_scores)
 
 
 async def _resumed(
     study: Study, sandbox: AsyncSandbox, run_id: str, variants: list[Options], named: list[Player], is_shared: bool
-) -> _Job:
+) -> Job:
     run = await sandbox.run(run_id)
     players = players_to_resume(study, run, named, is_shared=is_shared)
     if len(variants) > 1 or len(players) > 1 or study.dry_run:
@@ -126,7 +132,7 @@ async def _resumed(
         )
     run = await run.resume(**{**variants[0], "agent": players[0].identity})
     options = {**run.settings, "suite": run.suite_hash}
-    return _Job(players[0], options, await sandbox.request("POST", "/v1/plans", options), run)
+    return Job(players[0], options, await sandbox.request("POST", "/v1/plans", options), run)
 
 
 async def _categories(sandbox: AsyncSandbox, suite: str | None) -> set[str]:
@@ -136,7 +142,7 @@ async def _categories(sandbox: AsyncSandbox, suite: str | None) -> set[str]:
     return set() if None in found and not by_text else set(DEFAULT_WEIGHTS).union(by_text, *filter(None, found))
 
 
-async def _try_out(jobs: list[_Job]) -> None:
+async def _try_out(jobs: list[Job]) -> None:
     """Once for each distinct agent that has something to play, at the mean size of the largest run's prompts."""
     due = [job for job in jobs if job.resumed is None or job.resumed.unfinished]
     sizes = [
@@ -149,25 +155,25 @@ async def _try_out(jobs: list[_Job]) -> None:
             note(f"Warning: {warning}")
 
 
-async def _create(study: Study, sandbox: AsyncSandbox, job: _Job) -> AsyncRun:
+async def _create(study: Study, sandbox: AsyncSandbox, job: Job) -> AsyncRun:
     identity = job.player.identity
     run = await sandbox.create_run(study.name or identity["name"][:200], **{**job.options, "agent": identity})
     note(f"Started {run.id}: {counted(run.planned, 'session')} under {run.settings['condition']}.")
     return run
 
 
-async def _outcome(runner: Runner, runs: list[AsyncRun], agent_flags: str, need_scores: bool) -> _Played:
+async def _outcome(study: Study, runner: Runner, runs: list[AsyncRun], need_scores: bool) -> Outcome:
     if runner.stopped_by:
         note(f"Stopped: {runner.stopped_by}")
     try:
-        reports = [(await run.report(), await _scores(runner.sandbox, run) if need_scores else None) for run in runs]
+        reports = []
+        for run in runs:
+            report = await run.report()
+            path = scores_path(run.id, study.checks.need_current_scores(report) or not study.checks.need_scores)
+            reports.append((report, parse_scores(await runner.sandbox.request("GET", path)) if need_scores else None))
     except SandboxError as error:
         if str(error) != runner.stopped_by:
             note(f"No report: {error}")
-        return _Played([], [run.id for run in runs], True, agent_flags)
+        return Outcome([], [run.id for run in runs], True)
     lacking = [str(report.run_id) for report, _ in reports if report.scored < report.planned]
-    return _Played(reports, lacking, runner.stopped_by is not None, agent_flags)
-
-
-async def _scores(sandbox: AsyncSandbox, run: AsyncRun) -> RunScores:
-    return parse_scores(await sandbox.request("GET", path("runs", run.id, "scores")))
+    return Outcome(reports, lacking, runner.stopped_by is not None)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,32 +16,32 @@ Options = dict[str, Any]
 Number = TypeVar("Number", int, float)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Study:
     agent: str | None
     command: str | None
     model: str | None
     model_settings: Options
     """Those that were given, apart from the temperatures. On a resume, the others come from the run."""
-    temperatures: list[str]
+    temperatures: list[str] = field(default_factory=list)
     retry_policy: Options
     trial: bool
-    conditions: list[str]
-    prompt_file: Path | None
-    pool_sizes: list[str]
-    slacks: list[str]
-    suite: str | None
-    selection: Options
+    conditions: list[str] = field(default_factory=list)
+    prompt_file: Path | None = None
+    pool_sizes: list[str] = field(default_factory=list)
+    slacks: list[str] = field(default_factory=list)
+    suite: str | None = None
+    selection: Options = field(default_factory=dict)
     name: str | None
     concurrency: int
     timeout: float
-    lease: float
-    seat: str | None
-    resume: list[str]
+    lease: float = 30
+    seat: str | None = None
+    resume: list[str] = field(default_factory=list)
     dry_run: bool
     output_format: str
-    full: bool
-    checks: Checks
+    full: bool = False
+    checks: Checks = field(default_factory=Checks)
 
 
 async def variants_of(study: Study, sandbox: AsyncSandbox) -> list[Options]:
