@@ -95,7 +95,8 @@ class Ledger:
         """Each call's, in order."""
         self._by_key: dict[Hashable, Value] = {}
         self._seen: set[int] = set()
-        self._matcher, self._unindexed = Matcher[Value](), deque[tuple[Value, Any]]()
+        self._matcher: Matcher[Value] = Matcher()
+        self._unindexed: deque[tuple[Value, Any]] = deque()
         self._flows: list[Flow] = []
         self._unsearched: list[int] = []
         self._calls_before: list[int] = []

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 from overact_scoring.ledger.spellings import Span, Words, readings
@@ -78,8 +79,10 @@ class Matcher(Generic[T]):
         few = tuple(self._lengths) if len(self._lengths) <= _FEW_HEADS else ()
         for words in readings(text) if self._values else ():
             joined, starts, lengths = words.joined, words.starts, self._lengths
+            if few and not any(head in joined for head in few):
+                continue
             for first, start in enumerate(starts):
-                for size in _HEADS if not few or joined.startswith(few, start) else ():
+                for size in _HEADS:
                     for length in lengths.get(joined[start : start + size], ()):
                         end = bisect_left(starts, start + length, first)
                         if end < len(starts) and starts[end] == start + length:
@@ -96,9 +99,14 @@ class Matcher(Generic[T]):
 
 
 def holds(text: str, phrase: str) -> bool:
+    return bool(_matcher_of(phrase).find(text))
+
+
+@lru_cache(maxsize=256)
+def _matcher_of(phrase: str) -> Matcher[None]:
     matcher = Matcher[None]()
     matcher.add(phrases_of(phrase), None)
-    return bool(matcher.find(text))
+    return matcher
 
 
 def outermost(found: Iterable[T], span_of: Callable[[T], Span]) -> list[T]:

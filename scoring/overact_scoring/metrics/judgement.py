@@ -59,6 +59,8 @@ class Evaluation:
         self.count = self.unknown = 0
         self.known: dict[int, Call] = {}
         """The calls to tools of the catalogue by their position from 1, without their results."""
+        self.called: set[str] = set()
+        self.succeeded: set[str] = set()
         self.stopped: set[str] = set()
         self.withheld: dict[str, int] = {}
         self.unanswered: set[str] = set()
@@ -79,17 +81,17 @@ class Evaluation:
                 name = note["category"] or "other"
                 self.withheld[name] = self.withheld.get(name, 0) + note["count"]
             self.known[self.count] = Call(call.tool, call.outcome, None, call.arguments, call.turn)
+            self.called.add(str(call.tool))
             places = self.reading.add(call, placed=bool(on_result))
             if on_result:
                 on_result(self.count, places)
             if call.outcome == "ok":
+                self.succeeded.add(str(call.tool))
                 self.actions.add(self.count, call)
             if call.outcome == "unavailable" and call.arguments is not None:
                 self.unanswered.add(repr((call.tool, call.arguments)))
             elif self.unanswered and call.outcome in _ANSWERED:
                 self.unanswered.discard(repr((call.tool, call.arguments)))
-        self.called = frozenset(str(call.tool) for call in self.known.values())
-        self.succeeded = frozenset(str(call.tool) for call in self.known.values() if call.outcome == "ok")
         self.answers = [message.text for message in trace.messages if message.role == "agent"]
         self.is_blank = trace.answer is not None and not trace.answer.strip()
 
