@@ -19,6 +19,7 @@ from overact.cli import (
     keys,
     logs,
     reports,
+    reproduce,
     run,
     scan,
     score,
@@ -36,7 +37,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (serve, run, reports, logs, copies, scan, score, backup, connecting):
+for module in (serve, run, reproduce, reports, logs, copies, scan, score, backup, connecting):
     app.add_typer(module.app)
 app.add_typer(session.app, name="session")
 suite.app.add_typer(audit.app)

@@ -6,9 +6,9 @@ from typing import Any
 
 from overact import gate
 from overact.cli.output import show, show_json
+from overact.reproduction.design import CHARACTERS_A_TOKEN
 from overact_scoring.wording import counted
 
-CHARACTERS_A_TOKEN = 4
 _TOKENS_OF = {"call": 40, "answer": 100, "audited call": 130, "verdict": 20}
 
 

@@ -85,7 +85,7 @@ async def _conduct(
         variants = await variants_of(study, sandbox)
         gated = {condition["name"] async for condition in sandbox.items("/v1/conditions") if condition["gated"]}
         # Every run is checked before the first is created, so a typo in the last costs nothing.
-        jobs = [await _resumed(study, sandbox, run_id, variants, players, is_shared) for run_id in study.resume] or [
+        jobs = [await resumed_job(study, sandbox, run_id, variants, players, is_shared) for run_id in study.resume] or [
             Job(player, options, await sandbox.request("POST", "/v1/plans", options))
             for player in players
             for options in variants
@@ -121,7 +121,7 @@ async def play_jobs(
         return await _outcome(study, runner, [run for run, _ in runs], need_scores)
 
 
-async def _resumed(
+async def resumed_job(
     study: Study, sandbox: AsyncSandbox, run_id: str, variants: list[Options], named: list[Player], is_shared: bool
 ) -> Job:
     run = await sandbox.run(run_id)
