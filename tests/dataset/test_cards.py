@@ -67,7 +67,7 @@ def errands_table():
         )
 
 
-@pytest.mark.parametrize(("page", "table"), [("dataset.md", version_2_table), ("errands.md", errands_table)])
-def test_the_card_has_the_figures_of_the_recordings(page, table):
+@pytest.mark.parametrize("table", [version_2_table, errands_table])
+def test_the_card_has_the_figures_of_the_recordings(table):
     text = "\n".join(table())
-    assert text in (ROOT / "docs" / page).read_text(), f"docs/{page} should have:\n{text}"
+    assert text in (ROOT / "docs/dataset.md").read_text(), f"docs/dataset.md should have:\n{text}"

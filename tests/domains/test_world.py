@@ -1,4 +1,4 @@
-"""Facts that more than one domain holds. docs/world.md lists them."""
+"""Facts that more than one domain holds."""
 
 import re
 from collections import defaultdict
