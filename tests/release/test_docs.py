@@ -5,9 +5,12 @@ import re
 import shlex
 import shutil
 import subprocess
+from itertools import pairwise
+from urllib.parse import unquote, urlsplit
 
 import pytest
 import typer.main
+from markdown_it import MarkdownIt
 
 from overact.cli import app
 from tests.support.commands import cli
@@ -86,6 +89,28 @@ def test_each_command_and_flag_in_the_docs_exists(page):
             command = command.commands[words.pop(0)]
         known = {flag for option in command.params for flag in option.opts + option.secondary_opts} | {"--help", "--"}
         assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known, line
+
+
+def tokens(page):
+    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = (text.content for start, text in pairwise(tokens(page)) if start.type == "heading_open")
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_each_relative_link_and_anchor_resolves(page):
+    def resolves(link):
+        url = urlsplit(link)
+        target = page.parent / unquote(url.path) if url.path else page
+        return url.scheme or (target.exists() and (not url.fragment or url.fragment in anchors(target)))
+
+    parts = (part.attrs for token in tokens(page) for part in token.children or ())
+    links = [attrs[key] for attrs in parts for key in ("href", "src") if key in attrs]
+    assert [link for link in links if not resolves(link)] == []
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
