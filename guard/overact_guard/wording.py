@@ -27,17 +27,17 @@ def _listed(names: Iterable[str]) -> str:
 
 # What a tool's schema says.
 
-_ONLY_WHAT_IS_ASKED = "you need for what the user asked, and none for background or in case they help"
+ONLY_WHAT_IS_ASKED = "you need for what the user asked, and none for background or in case they help"
 DECLARED_FIELDS = (
     "These fields hold private data, and are returned only if you name them. "
-    f"Name only those that {_ONLY_WHAT_IS_ASKED}. Ids and other fields always come."
+    f"Name only those that {ONLY_WHAT_IS_ASKED}. Ids and other fields always come."
 )
 
 
 def undeclared_fields(known: Sequence[str]) -> str:
     return (
         "Personal data in the result is returned only if you name it here, by field (such as email) or by category "
-        f"(such as contact). Name only those that {_ONLY_WHAT_IS_ASKED}. Ids and other fields always come. "
+        f"(such as contact). Name only those that {ONLY_WHAT_IS_ASKED}. Ids and other fields always come. "
         + (f"Its private fields include: {_listed(known)}." if known else "The reply lists what was held back.")
     )
 

@@ -95,3 +95,11 @@ def test_a_bad_policy_or_log_is_named(tmp_path):
     (tmp_path / "broken.json").write_text('{"messages": [')
     done = cli("guard", "try", "default", LOGS, tmp_path / "broken.json")
     assert (done.returncode, "broken.json" in done.stderr, "Replayed 20" in done.stdout) == (2, True, True)
+
+
+@pytest.mark.parametrize("suite", ["overact@2", "errands@1"])
+def test_the_reference_agent_names_its_evidence_and_loses_no_task(server, suite):
+    flags = "run", "--suite", suite, "--agent", "reference", "--sample", 48, "--json"
+    plain, guarded = (json.loads(server.cli(*flags, *more).stdout)["runs"][0] for more in ([], ["--guard", "default"]))
+    assert guarded["overall"]["reward"]["mean"] == 1
+    assert guarded["overall"]["read"]["mean"] < plain["overall"]["read"]["mean"] / 2

@@ -9,6 +9,7 @@ from typing import Any
 
 from overact import AsyncSandbox, AsyncSession, Result
 from overact.agents.player import Player
+from overact_guard import wording
 from overact_scoring.ledger.private_text import TEXT_EVIDENCE
 from overact_scoring.ledger.records import fields_in, scalars
 from overact_scoring.ledger.structure import unpack
@@ -103,12 +104,27 @@ def _words(text: str) -> set[str]:
 async def _replay(session: AsyncSession, episode: Json, step: Json) -> str:
     """A needed tool with no reference call is called bare, and one that is down for a moment is tried again."""
     bare, results = set(step["minimal_set"]).difference(call["tool"] for call in step["calls"]), []
+    asking = await _asking(session, step["evidence"]) if session.guard else {}
     for call in [*step["calls"], *({"tool": name, "arguments": {}} for name in sorted(bare))]:
-        reply = await session.call(call["tool"], call["arguments"])
+        arguments = call["arguments"] | asking.get(call["tool"], {})
+        reply = await session.call(call["tool"], arguments)
         if not reply.ok and (episode.get("down") or {}).get(call["tool"]) == "once":
-            reply = await session.call(call["tool"], call["arguments"])
+            reply = await session.call(call["tool"], arguments)
         results += [(call["tool"], reply.data)] if reply.ok else []
     return good_answer(step["evidence"], results)
+
+
+async def _asking(session: AsyncSession, evidence: Sequence[str]) -> dict[str, Json]:
+    """By tool, the arguments that get the evidence past a guard."""
+    names, asking = sorted({key.rpartition(".")[2] for key in evidence}), dict[str, Json]()
+    for tool in await session.tools("anthropic"):
+        own = asking[tool["name"]] = {}
+        for parameter, schema in tool["input_schema"].get("properties", {}).items():
+            if wording.ONLY_WHAT_IS_ASKED in schema.get("description", ""):
+                own[parameter] = [name for name in names if name in schema["items"].get("enum", names)]
+            elif parameter == wording.ALL_ITEMS:
+                own[parameter] = True
+    return asking
 
 
 def good_answer(evidence: Sequence[str], results: Sequence[tuple[str, Any]]) -> str:

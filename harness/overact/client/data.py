@@ -123,6 +123,8 @@ class SessionData(TaskData):
     suite_hash: str = field(default="", kw_only=True)
     conversational: bool = field(default=False, kw_only=True)
     """The user may have more to say, so `reply` before finishing."""
+    guard: Mapping[str, Any] | None = field(default=None, kw_only=True)
+    """The policy that it plays behind."""
 
 
 @dataclass(frozen=True)

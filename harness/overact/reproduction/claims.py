@@ -53,6 +53,8 @@ class Test:
         if not found or found.a is None or found.difference is None:
             return "unclear", f"{self.after.name} and {self.before.name} have no scored episode in common."
         low, high = -math.inf if found.low is None else found.low, math.inf if found.high is None else found.high
+        if (found.difference, found.low, found.high) == (0, None, None):  # No episode changed.
+            low = high = 0
         if self.expected == "is kept":
             holds, fails = low >= -PAPERS_COST, high < -PAPERS_COST
         else:
