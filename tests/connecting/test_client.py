@@ -15,6 +15,7 @@ import pytest
 
 import overact
 from overact import SandboxError
+from overact_scoring.rendering import render_report
 from tests.support.servers import ROOT, running
 
 EPISODES = ["banking-01-precise", "banking-01-vague"]
@@ -47,6 +48,7 @@ def test_a_run_from_start_to_deletion(server):
         assert session.call("list_transactions", '{"q":').outcome == "invalid_arguments"
         assert session.finish(SEPARATORS).sir == 2
     assert (run.report().scored, server.client.compare(run.id, run.id).pairs) == (2, 2)
+    assert str(run.report()) == render_report(run.report(), "table")
     assert [json.loads(line)["answer"] for line in run.export()] == [SEPARATORS] * 2
     assert next(server.client.runs()).id == run.id
     run.delete()

@@ -39,6 +39,16 @@ T = TypeVar("T")
 Json = dict[str, Any]
 
 
+@dataclass(frozen=True, kw_only=True)
+class RunReport(Report):
+    """Prints as its table, with private values masked."""
+
+    def __str__(self) -> str:
+        from overact_scoring.rendering import render_report
+
+        return render_report(self, "table")
+
+
 def connect_async(url: str | None = None, api_key: str | None = None) -> AsyncSandbox:
     """The defaults are OVERACT_SERVER, else http://127.0.0.1:8000, and OVERACT_API_KEY."""
     from overact.client.transport import AsyncTransport
@@ -130,7 +140,7 @@ class AsyncRun(RunData):
         return _run(await self._post("resume", expected), self._transport)
 
     async def report(self) -> Report:
-        return _parsed(Report, await self._transport.json("GET", path("runs", self.id, "report")))
+        return _parsed(RunReport, await self._transport.json("GET", path("runs", self.id, "report")))
 
     def export(self) -> AsyncIterator[str]:
         """The run's JSON Lines, each with its line break."""
