@@ -73,8 +73,7 @@ def _as_offered(tool: Tool, spec: ToolSpec) -> Tool:
     listing, output = dict(tool.listing), dict(spec.output_schema or {})
     for name, schema in spec.properties.items():
         if "inputSchema" in listing and name not in tool.parameters["properties"]:  # The rest stays as it was written.
-            is_required = name in spec.parameters.get("required", ())
-            listing["inputSchema"] = with_parameter(listing["inputSchema"], name, schema, required=is_required)
+            listing["inputSchema"] = with_parameter(listing["inputSchema"], name, schema)
     if isinstance(listing.get("outputSchema"), dict):
         listing["outputSchema"] = output
     return replace(tool, parameters=dict(spec.parameters), result_schema=tool.result_schema and output, listing=listing)
