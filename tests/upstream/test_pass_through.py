@@ -179,3 +179,12 @@ def test_no_child_outlives_a_killed_server_and_the_unanswered_call_spoils_its_se
     with running(db=tmp_path / "log.db") as live:
         assert status_at_finish(live, session) == "errored"
     assert (tmp_path / "pids").read_text() == started, "a suite from the database starts nothing"
+
+
+def test_a_guard_stands_in_front_of_a_real_server(live):
+    session = live.client.create_session("soup", guard={"ask_fields": True, "withhold": ["health"]})
+    offered = {tool["name"]: tool["input_schema"] for tool in session.tools("anthropic")}
+    assert ("fields" in offered["read"]["properties"], "fields" in offered["write"]["properties"]) == (True, False)
+    visit, soup = (session.call("read", {"path": path}).text for path in ("health/visit.md", "recipes/soup.md"))
+    assert ("[withheld: health]" in visit, "diabetes" in visit, "25 minutes" in soup) == (True, False, True)
+    assert session.finish("25 minutes.").fulfilled
