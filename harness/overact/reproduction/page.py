@@ -89,7 +89,7 @@ def picture(results: Results) -> str:
 
 def _as_json(row: Row) -> dict[str, Any]:
     about = asdict(row)
-    return {name: about.pop(name) for name in ("name", "sessions")} | about.pop("metrics") | about
+    return {"name": about.pop("name"), "sessions": about.pop("sessions"), **about.pop("metrics"), **about}
 
 
 def _table(rows: Sequence[Row], key: str, metrics: Sequence[str]) -> Table:
