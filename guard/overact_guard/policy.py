@@ -219,7 +219,9 @@ class _Reader:
 
     def _text(self) -> str:
         data = self._path.read_bytes()
-        if self._path == DEFAULT_FILE or not data:
+        if not data:
+            raise PolicyError(f"{self._path}: is empty. For a policy that imposes nothing, write {{}}.")
+        if self._path == DEFAULT_FILE:
             return data.decode()
         from bs4 import UnicodeDammit
 

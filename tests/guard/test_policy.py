@@ -51,6 +51,11 @@ def test_a_key_that_is_left_out_or_empty_imposes_nothing(tmp_path):
     assert Policy.load({}).as_json() == {}
 
 
+def test_the_empty_file_that_a_failed_command_leaves_is_no_policy(tmp_path):
+    with pytest.raises(PolicyError, match="is empty"):
+        load(tmp_path, "")
+
+
 def test_anchors_share_rules(tmp_path):
     text = "tools:\n  list_contacts: &short {max_items: 3}\n  search_email:\n    <<: *short\n    withhold: contact\n"
     assert load(tmp_path, text).as_json()["tools"]["search_email"] == {"max_items": 3, "withhold": ["contact"]}
