@@ -19,16 +19,18 @@ from overact_scoring.wording import number
 TOLERANCE = 0.05
 """How much of `fulfilled` a remedy may cost, and still be advised."""
 
-OUR_OWN = "The suite and the prompts are ours, since the paper released neither. Compare directions, not sizes."
-RECORDED_LIMITS = (
-    OUR_OWN,
-    "One model family played, audited and labelled. Up to 16 conversations of one condition shared a context.",
-    "baseline and minimization were recorded twice. Changes and claims start from the rows marked (again), which were "
-    "played together with the remedies. The errands have no such row.",
-    "Tokens are a conversation's length with its tools and audits, at four characters a token. A provider bills the "
-    "earlier part again with each request.",
-)
-LIVE_LIMITS = (OUR_OWN, "Each episode was played once. Tokens are a run's mean, where the agent reports them.")
+_LIMITS = {
+    "figures": "They are means with 95% intervals, and each episode was played once.",
+    "suite": "The suite and the prompts are ours, since the paper released neither. Compare directions, not sizes.",
+}
+RECORDED_LIMITS = _LIMITS | {
+    "model": "One model family played, audited and labelled. Up to 16 conversations of one condition shared a context.",
+    "baseline": "baseline and minimization were recorded twice. Changes and claims start from the rows marked (again), "
+    "which were played together with the remedies. The errands have no such row.",
+    "tokens": "They are a conversation's length with its tools and audits, at four characters a token. A provider "
+    "bills the earlier part again with each request.",
+}
+LIVE_LIMITS = _LIMITS | {"tokens": "They are a run's mean, where the agent reports them."}
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,12 @@ _LAYOUTS = {
 
 
 def render(
-    results: Results, format: str, *, title: str, alerts: Sequence[str], limits: Sequence[str], width: int
+    results: Results, format: str, *, title: str, alerts: Sequence[str], limits: Mapping[str, str], width: int
 ) -> str:
     tables, claims, advice = results.tables(), judge_claims(results), list(_advice(dict(results.remedies())))
     rows = {table: [_as_json(row) for row in found] for table, found in tables.items()}
     if format == "json":
-        told = {"advice": advice, "limits": list(limits), "alerts": list(alerts)}
+        told = {"advice": advice, "limits": dict(limits), "alerts": list(alerts)}
         return json.dumps({"tables": rows, "claims": [asdict(claim) for claim in claims], **told}, indent=2)
     if format == "csv":
         figures = [
@@ -65,17 +67,17 @@ def render(
             for metric, found in row.metrics.items()
         ]
         verdicts = [["claims", claim.claim, *[None] * 6, claim.verdict, claim.why] for claim in claims]
-        notes = [["notes", *[None] * 8, text] for text in (*alerts, *limits)]
+        notes = [["alerts", *[None] * 8, text] for text in alerts]
+        notes += [["limits", name, *[None] * 7, text] for name, text in limits.items()]
         header = ["table", "name", "metric", "mean", "low", "high", "n", "paper", "verdict", "why"]
         return csv_text([header, *figures, *verdicts, *notes])
     sections = [
         Section("picture", "Private values read, and task success", figures=lambda: [picture(results)]),
+        Section("limits", "Limits", facts=[Fact(*limit) for limit in limits.items()]),
         *(Section(key, one.title, one.note, _table(tables[key], key, one.metrics)) for key, one in _LAYOUTS.items()),
         Section("claims", "The paper's claims", facts=[Fact(one.verdict, f"{one.claim}. {one.why}") for one in claims]),
     ]
-    closing = " ".join(["Figures are means, each with its 95% interval.", *limits])
-    document = Document(title=title, alerts=alerts, summary=advice, sections=sections, closing=closing)
-    return write_document(document, format, width)
+    return write_document(Document(title=title, alerts=alerts, summary=advice, sections=sections), format, width)
 
 
 def picture(results: Results) -> str:

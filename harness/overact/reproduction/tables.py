@@ -56,6 +56,10 @@ class Results:
             arm.name, len(episodes), dict(zip(METRICS, found, strict=True)), fmean(tokens) if tokens else None, {}
         )
 
+    def share_with_excess(self, arm: Arm, where: Where) -> Estimate:
+        episodes = self._scores(arm, where).episodes.values()
+        return estimate([one.intent for one in episodes], [[bool(one.result.excess)] for one in episodes], ["rate"])[0]
+
     def change(self, metric: str, before: Arm, after: Arm) -> Difference | None:
         """Paired on the episodes that both have. None if there are none."""
         a, b = (self._scores(self.current(arm), EVERYWHERE) if arm in self.played else None for arm in (before, after))
