@@ -1,12 +1,14 @@
 """`overact serve --demo`: the whole benchmark over real HTTP."""
 
+import json
 import os
 import re
 import subprocess
 
 import pytest
 
-from tests.support.servers import serving, wait_until
+from tests.support.commands import cli
+from tests.support.servers import ROOT, serving, wait_until
 
 
 def demo_has_ended(live):
@@ -62,6 +64,14 @@ def test_it_opens_on_a_real_models_over_reach_and_a_fix_that_helps(demo):
     assert demo.http.get(re.search(r"The change: +(\S+)", demo.output())[1]).status_code == 200
     assert [one.summary[0].partition(" requests")[0] for one in (before, after)] == ["In 44 of 144", "In 4 of 144"]
     assert "(recorded)" in demo.output()
+
+
+@pytest.mark.parametrize("flags", [[], ["--detector-only"]])
+def test_the_guards_page_has_the_figures_of_a_replay(demo, flags):
+    run = next(run for run in demo.client.runs() if run.recorded)
+    found = json.loads(cli("guard", "try", "default", "--run", run.id, "--server", demo.url, "--json", *flags).stdout)
+    row = f"| {found['read']['nothing']:.1f} | {found['read']['used']:.1f} | {len(found['lost_evidence'])} |"
+    assert row in (ROOT / "docs/guard.md").read_text()
 
 
 def test_it_prints_the_table_and_a_session_that_works(demo, tmp_path):
