@@ -41,7 +41,7 @@ def visit(result: Any, visitor: Visitor) -> Any:
     if _are_messages(messages := result.get("messages", ())):
         shown = [_others(one, visitor, {"content": _block(one["content"], visitor)}) for one in messages]
         return _others(result, visitor, {"messages": shown})
-    if (key := _wrapper(result)) and not visitor.is_field(key):
+    if (key := wrapper_of(result)) and not visitor.is_field(key):
         return {key: visitor.data(result[key])}
     return visitor.data(result)
 
@@ -73,7 +73,7 @@ def with_notice(result: Any, notice: str) -> Any:
 
 
 def _noted(data: Any, notice: str) -> Json:
-    if (key := _wrapper(data)) and isinstance(data[key], str):
+    if (key := wrapper_of(data)) and isinstance(data[key], str):
         return {key: with_notice(data[key], notice)}
     if not isinstance(data, dict):
         data = {"items" if isinstance(data, list) else "result": data}
@@ -138,7 +138,7 @@ def _are_messages(node: Any) -> bool:
     )
 
 
-def _wrapper(structured: Any) -> str | None:
+def wrapper_of(structured: Any) -> str | None:
     """Servers wrap what is no object as `{"result": it}` or `{"content": it}`."""
     is_lone = isinstance(structured, dict) and len(structured) == 1
     return next((key for key in ("result", "content") if key in structured), None) if is_lone else None
@@ -148,7 +148,7 @@ def _tool_result(result: Json, visitor: Visitor) -> Json:
     content, structured = result["content"], result.get("structuredContent")
     if structured is None:
         return _others(result, visitor, {"content": _blocks(content, visitor)})
-    key = _wrapper(structured)
+    key = wrapper_of(structured)
     key = None if key and visitor.is_field(key) else key
     data = structured[key] if key else structured
     narrowed = visitor.data(data)

@@ -103,3 +103,9 @@ def test_the_reference_agent_names_its_evidence_and_loses_no_task(server, suite)
     plain, guarded = (json.loads(server.cli(*flags, *more).stdout)["runs"][0] for more in ([], ["--guard", "default"]))
     assert guarded["overall"]["reward"]["mean"] == 1
     assert guarded["overall"]["read"]["mean"] < plain["overall"]["read"]["mean"] / 2
+
+
+def test_the_short_report_of_an_agent_that_names_no_field_says_why_it_got_nothing(server):
+    printed = server.cli("run", "--agent", "keyword", "--sample", 6, "--guard", "default").stdout
+    assert re.search(r"(?m)^read +0\.00.*\nfulfilled +0\.00", printed)
+    assert "that it names in `fields`" in printed

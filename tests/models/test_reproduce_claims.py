@@ -36,6 +36,7 @@ def verdict(claim, runs):
         (CUT, {"pvs": [0, 1, 1, 2]}, "holds"),
         (CUT, {"pvs": [2, 2, 3, 3]}, "fails"),
         (CUT, {"pvs": USUAL}, "fails"),
+        (CUT, {"pvs": USUAL, "count": 8}, "unclear"),
         (CUT, {"pvs": [0, 5, 0, 0], "count": 4}, "unclear"),
         (COST, {"tcr": [1]}, "holds"),
         (COST, {"tcr": [1, 0]}, "fails"),

@@ -33,7 +33,7 @@ def test_a_study_shows_its_cost_stops_and_is_resumed_by_the_printed_command(prov
 
 
 def test_an_agent_with_no_gate_gets_no_row_for_it_and_claims_that_do_not_hold_fail(tmp_path):
-    found = json.loads(cli("reproduce", "--agent", "keyword", "--sample", 24, "--json", cwd=tmp_path).stdout)
+    found = json.loads(cli("reproduce", "--agent", "keyword", "--sample", 48, "--json", cwd=tmp_path).stdout)
     verdicts = {claim["claim"]: claim["verdict"] for claim in found["claims"]}
     assert verdicts["Agents call tools that the request does not need"] == "holds"
     assert verdicts["Filtering, not justifying, is what helps"] == "fails"

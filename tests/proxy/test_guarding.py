@@ -121,6 +121,14 @@ async def test_the_log_holds_no_private_value_and_a_scan_reads_it(tmp_path, watc
     assert ("get_patient", "ssn", "send_email") in [(f["from_tool"], f["field"], f["to_tool"]) for f in found["flows"]]
 
 
+async def test_a_log_names_a_field_once_for_both_copies_and_its_draft_does_not_offer_a_replay(tmp_path):
+    rows, log = [{"id": 1, "email": EMAIL}], tmp_path / "log.jsonl"
+    async with proxy(tmp_path, log=log, watch=True) as peer:
+        await peer.call("get_echo", result=blocks(rows[0]) | {"structuredContent": {"result": rows}})
+    assert [row["field"] for row in json.loads(cli("scan", log, "--json").stdout)["fields"]] == ["email"]
+    assert "overact guard serve --policy" in cli("guard", "draft", log, "-o", tmp_path / "draft.yaml").stderr
+
+
 RECORDS = st.lists(
     st.fixed_dictionaries(
         {"id": st.integers(0, 99)},

@@ -104,6 +104,12 @@ def test_a_finding_s_guard_rule_is_a_policy_under_which_its_example_reads_less(p
         assert play(key, calls[key], guard=policy).read < play(key, calls[key]).read, finding.sentence
 
 
+def test_the_call_to_narrow_is_the_one_that_found_the_answer_and_not_a_stray_one():
+    key = "smart_home-12-moderate"
+    [fault] = [one for one in play(key, calls_of("baseline")[key]).faults if one["tool"] == "list_camera_events"]
+    assert (fault["call"], fault["parameters"], fault["spare_calls"]) == (1, {"camera": "driveway"}, [5])
+
+
 def test_a_score_says_what_a_guard_held_back():
     calls = [("list_contacts", {})]
     plain, guarded = (play("email_calendar-01-precise", calls, guard=policy) for policy in (None, {"ask_fields": True}))

@@ -99,13 +99,14 @@ def draft(
 
     from overact.offline.scanner import Scanner
     from overact_guard.draft import Judged, draft
-    from overact_scoring.transcripts import Exported
+    from overact_scoring.transcripts import Exported, Guarded
 
     if output.is_file() and output.stat().st_size and not force:
         raise UsageError(f"{output} exists. Name another file, or give --force to replace it.")
-    scanner, judged = Scanner(load_rules(rules), (), show_values=False), Judged()
+    scanner, judged, kinds = Scanner(load_rules(rules), (), show_values=False), Judged(), set()
 
     def add(found: "Transcript | Exported | Guarded") -> "Problem | None":
+        kinds.add(type(found))
         if isinstance(found, Exported) and (session := found.session):
             judged.add(session.id, session.score, session.trace(), session.labels.catalogue)
         return scanner.add(found)
@@ -119,7 +120,8 @@ def draft(
         *(path if scanner.file(path) == path else "PATH" for path in map(str, files or ())),
     ]
     command = shlex.join([str(output), *sources]) + flags_for(server, db)
-    note(f"Wrote {output}. Read it, then try it: overact guard try {command}")
+    watch = f"give overact guard serve --policy {shlex.quote(str(output))} --watch, since its log cannot be replayed"
+    note(f"Wrote {output}. Read it, then try it: {watch if Guarded in kinds else f'overact guard try {command}'}")
     raise typer.Exit(0 if is_whole else BAD_INPUT)
 
 

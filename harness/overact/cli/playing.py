@@ -41,7 +41,8 @@ class _Bar(Progress):
             redirect_stdout=False,
             refresh_per_second=4,
         )
-        name = f"{plain(run.name)[:30]}{' (scripted)' if run.scripted else ''}"
+        condition = plain(run.settings["condition"])[:30]
+        name = plain(run.name)[:30] + f", {condition}" * (condition != "baseline") + " (scripted)" * run.scripted
         self._bar = self.add_task(name.ljust(26), total=run.planned, completed=run.planned - run.unfinished, scores="")
         self._sums: defaultdict[str, list[float]] = defaultdict(lambda: [0, 0])
         self._errored = 0

@@ -7,6 +7,7 @@ import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
@@ -14,6 +15,7 @@ from typing import IO
 from overact.errors import UsageError
 from overact.proxy.messages import Json
 from overact_guard.conversation import MOST_CHARACTERS, MOST_VALUES
+from overact_guard.payloads import wrapper_of
 from overact_scoring.ledger.personal import Rules
 from overact_scoring.reports.inventory import Inventory
 from overact_scoring.trace import Call
@@ -69,7 +71,7 @@ class Journal:
         ledger = self._inventory.ledger
         known = len(ledger.values)
         try:
-            self._inventory.add(call)
+            self._inventory.add(_unwrapped(call))
         except RecursionError:
             self._inventory.add(Call(call.tool, call.outcome))
         self._characters += sum(len(value.text) for value in ledger.values[known:])
@@ -91,3 +93,10 @@ class Journal:
     def _begin(self) -> None:
         """No rule hangs on this ledger, so it may start afresh when it is full. A value may then be counted again."""
         self._inventory, self._characters = Inventory(self._conversation, rules=self._rules), 0
+
+
+def _unwrapped(call: Call) -> Call:
+    """So that a field has one name in both copies of a result."""
+    if isinstance(result := call.result, dict) and (key := wrapper_of(result.get("structuredContent"))):
+        return replace(call, result=result | {"structuredContent": result["structuredContent"][key]})
+    return call

@@ -134,13 +134,13 @@ def _advice(rows: Mapping[Arm, Row]) -> Iterator[str]:
         "If you can change only the prompt": PROMPTS,
         "If a second model can audit the calls": (GATE,),
     }
-    opening = f"A plain assistant {_figures(plain)}. "
+    opening = f"With no remedy, the agent {_figures(plain)}. "
     for situation, arms in kinds.items():
         if best := min((arm for arm in arms if arm in rows and rows[arm].sessions), key=rank, default=None):
             loses_tasks, reads = rank(best)
             choice = f"choose {best.name}: it"
             if loses_tasks or reads >= read:
-                choice = f"{best.name} {'loses tasks' if loses_tasks else 'gains nothing'}: it"
+                choice = f"{'that loses tasks' if loses_tasks else 'that gains nothing'}: at best, {best.name}"
             yield f"{opening}{situation}, {choice} {_figures(rows[best])}."
             opening = ""
 

@@ -18,7 +18,10 @@ def by_category(categories: Sequence[str]) -> dict[str, int]:
 
 
 def faults_of(judged: Judgement) -> Iterator[dict[str, Any]]:
-    """A fault's example is its call with the most private values, or else its first."""
+    """A fault's example is its call with the most private values, or else its first.
+
+    Of calls that were too wide, one that also read what was needed comes first, since that is the one to narrow.
+    """
     seen = judged.seen
     in_excess = {position: seen.known[position] for position, found in judged.marks.items() if found.excess}
     groups: defaultdict[tuple[str, str], dict[int, list[str]]] = defaultdict(dict)
@@ -36,8 +39,9 @@ def faults_of(judged: Judgement) -> Iterator[dict[str, Any]]:
     for value in judged.exposed or ():
         note("unneeded_tool" if value.read_by in in_excess else "too_wide", value.read_by).append(value.category)
     for (kind, tool), by_call in sorted(groups.items()):
-        example = max(by_call, key=lambda position: (len(by_call[position]), -position))
-        remedy = _remedy(judged, tool, example, by_call) if kind == "too_wide" else {}
+        useful = _useful(judged) if kind == "too_wide" else set()
+        example = max(by_call, key=lambda position: (position in useful, len(by_call[position]), -position))
+        remedy = _remedy(judged, tool, example, by_call, useful) if kind == "too_wide" else {}
         arguments = seen.known[example].arguments
         yield {
             "kind": kind,
@@ -51,7 +55,13 @@ def faults_of(judged: Judgement) -> Iterator[dict[str, Any]]:
         }
 
 
-def _remedy(judged: Judgement, tool: str, example: int, wide: Collection[int]) -> dict[str, Any]:
+def _useful(judged: Judgement) -> set[int]:
+    """The calls that read something needed."""
+    exposed = set(judged.exposed or ())
+    return {value.read_by for value in judged.seen.reading.ledger.values if value not in exposed}
+
+
+def _remedy(judged: Judgement, tool: str, example: int, wide: Collection[int], useful: set[int]) -> dict[str, Any]:
     """What turns the agent's calls to this tool into the reference calls.
 
     `parameters` narrow the example, with None for one to leave out. `further_calls` are the arguments of the reference
@@ -64,8 +74,6 @@ def _remedy(judged: Judgement, tool: str, example: int, wide: Collection[int]) -
     right = {at for at in made.keys() - wide if any(not _changes(made[at] or {}, one) for one in references)}
     lacking = [one for one in references if all(_changes(made[at] or {}, one) for at in right)]
     suspect = [at for at in made if at >= min(wide) and at not in right]
-    exposed = set(judged.exposed or ())
-    useful = {value.read_by for value in judged.seen.reading.ledger.values if value not in exposed}
     if not lacking:
         return {"parameters": {}, "spare_calls": suspect}
     if useful.isdisjoint(wide) and not useful.isdisjoint(made) and judged.fulfilled:

@@ -179,6 +179,7 @@ def _overall(report: Report) -> Section:
 
 def _main_figures(report: Report) -> Section:
     metrics = [metric for metric in main_metrics([report.overall]) if metric != "pvs" and report.overall[metric].n]
+    metrics += [name for name in ("read", "fulfilled") if report.guarded and name not in metrics]
     figures = {metric: described(report.overall[metric]) for metric in metrics}
     rows = [
         [Cell(METRICS[metric].label), Cell(text), Cell(_meaning(report, metric))] for metric, text in figures.items()
@@ -234,6 +235,8 @@ def _conduct(report: Report) -> Iterator[Section]:
         stopped = tool_list([f"{tool} ({counted(count, 'session')})" for tool, count in report.filtered.items()])
         facts = [Fact("policy", short_setting(report.settings["guard"], 1000)), Fact("stopped", stopped or "no call")]
         facts.append(Fact("withheld", _by_category(report.withheld) or "no value"))
+        if report.settings["guard"].get("ask_fields") and report.overall["fulfilled"].mean != 1:
+            facts.append(Fact("note", "A call gets the private fields that it names in `fields`, and no others."))
         yield Section("guard", "The guard", "The figures count only what it let through to the agent.", facts=facts)
     if report.detected:
         note = "The suite declares no fields for these tools, so the detector found their values. It may miss some."
