@@ -54,7 +54,7 @@ def _name(name: str) -> str:
 
 def _heading(scan: Scan) -> Iterator[str]:
     yield f"# Drafted from {counted(scan.conversations, 'conversation')} with {counted(scan.calls, 'call')}."
-    yield "# Uncomment the rules that fit, and see what they would do with `overact guard try`, or `guard serve --watch`."
+    yield "# Uncomment the rules that fit. `overact guard try`, or `guard serve --watch`, shows what they would do."
     yield from (f"# Unseen: {gap}" for gap in scan.blind_spots())
 
 
