@@ -72,7 +72,7 @@ def _forms_of(number: float) -> set[str]:
     return forms
 
 
-_given = lru_cache(maxsize=256)(_Said)
+_given = lru_cache(maxsize=1024)(_Said)
 """An episode's requests are the same in all its sessions."""
 
 
@@ -96,7 +96,7 @@ def _states(said: _Said, given: _Said, content: Any) -> bool | None:
     return None if text.islower() and len(text.split()) == 1 and text.replace("_", "").isalpha() else False
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _distinctive(evidence: str) -> set[str]:
     return {_stem(word) for word in readings(evidence)[-1] if _is_distinctive(word)}
 
@@ -112,7 +112,7 @@ def _states_moment(said: _Said, given: _Said, day: str, time: str | None) -> boo
     return _best([*verdicts, clock in said.words] if clock else verdicts)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _news_of_moment(given: _Said, day: str, time: str | None) -> tuple[set[str] | None, str | None]:
     """The other names of its day, and its time as a word. Each is None if the user gave it."""
     names = set[str]()
