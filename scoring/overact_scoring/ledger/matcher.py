@@ -58,11 +58,12 @@ class Match(NamedTuple, Generic[T]):
 
 
 class Matcher(Generic[T]):
-    """Adding a phrase takes constant time, and a search takes time in line with the text that is searched."""
+    """A search takes time in line with the text that is searched, however many phrases there are."""
 
     def __init__(self) -> None:
-        self._lengths: dict[bytes, set[int]] = {}
-        self._values: dict[int, dict[tuple[Hashable, tuple[tuple[int, int], ...]], T]] = {}
+        self._lengths: dict[bytes, tuple[int, ...]] = {}
+        self._values: dict[int, tuple[tuple[Hashable, tuple[tuple[int, int], ...], T], ...]] = {}
+        """Nearly every entry of either has one item, for which a set or a dict would take four times the room."""
 
     def __bool__(self) -> bool:
         return bool(self._values)
@@ -70,8 +71,11 @@ class Matcher(Generic[T]):
     def add(self, phrases: Iterable[Phrase], value: T, kind: Hashable = None) -> None:
         """Of the values of one kind that read the same, the first stands for all."""
         for key, head, length, years in phrases:
-            self._lengths.setdefault(head, set()).add(length)
-            self._values.setdefault(key, {}).setdefault((kind, years), value)
+            if length not in (lengths := self._lengths.get(head, ())):
+                self._lengths[head] = (*lengths, length)
+            alike = self._values.get(key, ())
+            if not any(other[1] == years and other[0] == kind for other in alike):
+                self._values[key] = (*alike, (kind, years, value))
 
     def find(self, text: str) -> list[Match[T]]:
         """In the order of the text. Matches may overlap."""
@@ -93,7 +97,7 @@ class Matcher(Generic[T]):
     def _note(self, found: dict[tuple[Span, int, Hashable], T], words: Words, first: int, end: int) -> None:
         start = words.starts[first]
         key = _key(words.joined[start : words.starts[end]], end - first)
-        for (kind, years), value in self._values.get(key, {}).items():
+        for kind, years, value in self._values.get(key, ()):
             if all(words.years.get(bisect_left(words.starts, start + at), year) == year for at, year in years):
                 found.setdefault((words.span(first, end - first), key, kind), value)
 
