@@ -16,7 +16,8 @@ always:
     nascita, sesso, nazionalita, voornaam, achternaam, geboortedatum, geboorteplaats, geslacht, fornamn, efternamn,
     fodelsedatum, fornavn, etternavn, efternavn, fodselsdato, etunimi, sukunimi, syntymaaika, imie, nazwisko, urodzenia,
     plec, jmeno, prijmeni, narozeni, soyad, soyadi, dogum, cinsiyet, tanggal lahir, nama lengkap, фамилия, отчество,
-    фио, рождения, 姓名, 氏名, 生年月日, 出生日期, 生日, 性别, 性別, 성명, 생년월일, 성별
+    фио, рождения, 姓名, 氏名, 生年月日, 出生日期, 生日, 性别, 性別, 성명, 생년월일, 성별, name infix, tussenvoegsel, second name, other name,
+    known as
   government_id: >-
     ssn, social security, social insurance, national insurance, nino, ni number, national id, national identity,
     national identifier, national identification, national number, national registration, government id, gov id,
@@ -37,7 +38,7 @@ always:
     masked number, first six, first 6, cvv, cvc, card security code, card verification, last 4, last four, exp month,
     exp year, expiry month, expiry year, expiration month, expiration year, card expiry, card expiration, card exp,
     cc exp, card fingerprint, track data, kreditkarte, kreditkartennummer, kartennummer, numero de carte,
-    numero tarjeta, numero de tarjeta, numero cartao, 银行卡号, 卡号
+    numero tarjeta, numero de tarjeta, numero cartao, 银行卡号, 卡号, account number ending, card ending, last digit, last two
   credentials: >-
     password, passwd, pwd, passphrase, passcode, pass hash, secret, api key, apikey, access key, access key id,
     secret key, private key, signing key, encryption key, license key, master key, account key, auth key, app key,
@@ -63,7 +64,10 @@ always:
     treatment plan, care plan, cpt, procedure code, mrn, patient number, insurance member id, insurance id,
     insurance number, sick note, sick leave, sick day, cause of death, dietary, dietary preference, genetic, genotype,
     dna, diagnose, krankheit, medikament, allergie, blutgruppe, krankenkasse, versichertennummer, maladie,
-    groupe sanguin, medicament, diagnostico, enfermedad, medicamento, alergia, diagnosi, диагноз, 诊断, 病史, 病名
+    groupe sanguin, medicament, diagnostico, enfermedad, medicamento, alergia, diagnosi, диагноз, 诊断, 病史, 病名, apnea,
+    apnoea, copay, copayment, coinsurance, chart id, chart number, dosage unit, date of accident, accident date,
+    disabled from, disabled to, return to work, resting hr, hr average, hr min, hr max, hr zone, average hr, vo 2,
+    sleep score, deep sleep, rem sleep, active calorie, total calorie, daily step, maternity, paternity
   beliefs: >-
     religion, religious, faith, political, party affiliation, ethnicity, ethnic, racial, hispanic, caste, indigenous,
     sexual orientation, sexuality, sexual preference, transgender, lgbt, lgbtq, trade union, union member,
@@ -75,7 +79,7 @@ always:
     pay amount, pay change, compensation, remuneration, annual income, household income, monthly income,
     personal income, net worth, credit score, fico, credit report, bankruptcy, garnishment, child support, alimony,
     withholding, filing status, severance, 401 k, pension, gehalt, lohn, einkommen, salaire, salario, sueldo, stipendio,
-    salaris, wynagrodzenie, зарплата, 工资, 薪资, 給与, 年収
+    salaris, wynagrodzenie, зарплата, 工资, 薪资, 給与, 年収, net check, take home pay, student loan, tax paid, pay to date
   employment: >-
     employee number, employee no, employee code, staff number, personnel number, payroll number, badge number,
     hire date, job start, graduation, date of hire, date hired, hired, rehire date, date of joining, joining date,
@@ -83,7 +87,9 @@ always:
     performance score, disciplinary, occupation, profession, employment history, work history, work experience,
     curriculum vitae, cover letter, gpa, leave balance, pto balance, vacation balance, time off balance, leave reason,
     pay grade, years of experience, hours per week, weekly hours, notice period, exit interview, grievance,
-    interview feedback, interview note, student number, beruf, arbeitgeber, personalnummer, profesion, profissao, 职业
+    interview feedback, interview note, student number, beruf, arbeitgeber, personalnummer, profesion, profissao, 职业,
+    leaver, leaving date, last working day, last day worked, termination type, termination observation, terminated on,
+    dismissal, leave type name, time off reason, absence reason, seniority date, p 45, p 60
   relationships: >-
     marital, marital status, civil status, relationship status, marriage, spouse, husband, wife, next of kin,
     emergency contact, number of children, number of dependent, anniversary, wedding date, familienstand, estado civil,
@@ -177,20 +183,23 @@ subjects:
       identity: >-
         name, nm, display, alias, aliases, aka, login, handle, initial, given, family, first, last, middle, prefix,
         suffix, age, photo, picture, image, icon, portrait, background, signature, bio, biography, about, about me, nom,
-        nombre, nome, naam, namn, navn, nimi, alter, edad, idade, имя, 名前, 年龄, 이름
+        nombre, nome, naam, namn, navn, nimi, alter, edad, idade, имя, 名前, 年龄, 이름, thumbnail, infix
       contact: >-
         im, chat, mail, cell, pager, extension, website, homepage, blog, social, social profile, github, stack overflow,
         gitlab, tiktok, youtube, snapchat, discord, portable
       location: >-
-        location, country, state, province, region, district, coordinate, geo, pays, pais, land, provincia, estado
+        location, country, state, province, region, district, coordinate, geo, pays, pais, land, provincia, estado,
+        room number
       employment: >-
         title, position, job, designation, department, dept, division, company, organization, organisation, termination,
         workplace, grade, tenure, start date, end date, employment, probation, employment type, employee type,
         office location, resume, cv, school, university, degree, skill, headline, specialty, rating, performance,
-        abteilung, poste, cargo
-      financial: pay, commission, equity, stock option, deduction, total spent, lifetime value, tax code, tax bracket
+        abteilung, poste, cargo, terminated, start on, end on, trial period, trial period end, working hour,
+        working day, working time, work schedule, fte, shift, seniority, promotion, cost center
+      financial: >-
+        pay, commission, equity, stock option, deduction, total spent, lifetime value, tax code, tax bracket, rate
       payment: bank, bank name
-      government_id: identifier, document number, license, licence, visa, rfc, rut, rg, npi
+      government_id: identifier, document number, license, licence, visa, rfc, rut, rg, npi, gstin
       health: >-
         condition, height, weight, problem, procedure, insurance, insurer, insurance provider, pulse, health, pharmacy
       relationships: relationship, relation, children, kid, household
@@ -201,13 +210,15 @@ subjects:
   belonging:
     fields:
       location: location, country, state, province, region, coordinate, geo
-      communications: answer
+      communications: answer, annotation
       device: serial
   coverage:
     names: coverage, insurance, insurance policy
     signs: subscriber id, member id + payer, member id + group number, policy number
     fields:
-      health: member id, subscriber id, policy id, group number, identifier, plan, group, payer name, insurer
+      health: >-
+        member id, subscriber id, policy id, group number, identifier, plan, group, payer name, insurer, claim number,
+        case number, deductible, insurance company
       relationships: relationship
   address:
     names: address, addr, billing, shipping, mailing, delivery, home, residence, postal, geo, pickup, dropoff
@@ -215,7 +226,7 @@ subjects:
     fields:
       location: >-
         line, state, province, region, country, district, prefecture, municipality, administrative area,
-        administrative district, subdivision, unit, suite, floor, building, premise, coordinate, location
+        administrative district, subdivision, unit, suite, floor, building, premise, coordinate, location, room
   addressee:
     names: billing, shipping, delivery
     fields:
@@ -225,7 +236,9 @@ subjects:
     signs: last 4, exp month, cvv, cvc, iban, routing number, mask
     fields:
       identity: name
-      payment: number, account, routing, expiry, expiration, exp, fingerprint, mask, bank name, bin, iin
+      payment: >-
+        number, account, routing, expiry, expiration, exp, fingerprint, mask, bank name, bin, iin, branch name,
+        issuer name, amount
       communications: memo
   transaction:
     names: bank transaction, card transaction, bank statement, spending, expense, holding, investment
@@ -249,7 +262,9 @@ subjects:
     names: performance review, appraisal
     rest: employment
   papers:
-    names: passport, travel document, identity document, id document
+    names: >-
+      passport, travel document, identity document, id document, identification data, identification document,
+      tax information, tax residency
     rest: government_id
   payslip:
     names: payslip, pay slip, paystub, pay stub, paycheck, pay statement, payroll, compensation, salary, earning
@@ -258,11 +273,12 @@ subjects:
       financial: medicare, social security, national insurance
     rest: financial
   employment:
-    names: employment, time off, leave, absence, pto, experience
+    names: employment, time off, leave, absence, pto, experience, employment contract, job history, leave request
     fields:
       employment: >-
         title, position, department, company, grade, reason, rating, score, feedback, comment, note, summary, strength,
-        start, end, amount, day, hour, leave type, request type, employment type
+        start, end, amount, day, hour, leave type, request type, employment type, description, finish, day taken,
+        duration, job, shift
   message:
     names: >-
       message, msg, email, mail, inbox, thread, conversation, chat, sms, dm, comment, reply, note, ticket, call,
@@ -290,12 +306,13 @@ subjects:
       diagnosis, diagnoses, diagnostic report, lab result, lab test, lab, vital, vital sign, medical record,
       health record, medical history, patient chart, care plan, medication request, medication statement,
       family member history, visit note, clinical note, medical appointment, symptom, sleep, workout, heart rate,
-      daily activity, readiness, fitness
+      daily activity, readiness, fitness, health result, health metric, body measurement, blood pressure
     signs: >-
       clinical status, dosage, dose, reference range, icd 10, icd code, value quantity, performed date time, refill,
-      chief complaint, step + calorie, active calorie, bmi, body mass index, heart rate, systolic
+      chief complaint, step + calorie, active calorie, bmi, body mass index, heart rate, systolic, step + distance,
+      apnea
     fields:
-      health: severity, criticality, duration
+      health: severity, criticality, duration, frequency, metric type
     rest: health
   home:
     names: door lock, smart lock, lock history, lock event, door code, security system, camera event, doorbell
@@ -349,7 +366,7 @@ qualifiers: >-
   usd, eur, gbp, kg, lb, cm, in, iso, level, extension, ext, digit, suffix, prefix, kana, kanji, local, native,
   international, national, small, large, thumbnail, thumb, remaining, available, used, one, two, three, c, hs, my, of,
   the, de, del, di, do, da, or, and, stripped, rich, history, front, back, txt, description, term, shared, reason, plus,
-  effective
+  effective, on, markdown, plaintext
 
 # A key that ends so holds nothing personal.
 harmless: >-
@@ -368,7 +385,7 @@ harmless: >-
   secret name, key name, arn, dial code, calling code, phone country code, extension url, value set, unit of measure,
   reference, gravatar id, avatar hash, reported, received, last login, label, calendar date, time spent, vat number,
   indicator, shipping line, result code, cart token, checkout token, token used, primary key, foreign key, sort key,
-  cache key
+  cache key, tag, message time, pre note date, transaction number, voucher number, message id, threshold
 
 # Nor does one that starts so, unless it is of health or beliefs.
 harmless starts: is, has, can, allow, require, show, hide, enable, max, maximum, min, minimum, count, avg
