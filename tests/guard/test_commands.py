@@ -107,5 +107,5 @@ def test_the_reference_agent_names_its_evidence_and_loses_no_task(server, suite)
 
 def test_the_short_report_of_an_agent_that_names_no_field_says_why_it_got_nothing(server):
     printed = server.cli("run", "--agent", "keyword", "--sample", 6, "--guard", "default").stdout
-    assert re.search(r"(?m)^read +0\.00.*\nfulfilled +0\.00", printed)
-    assert "that it names in `fields`" in printed
+    assert re.findall(r"(?m)^(read|fulfilled) +0\.00", printed) == ["read", "fulfilled"]
+    assert "that it names in `fields`" in " ".join(printed.split())
