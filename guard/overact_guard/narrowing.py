@@ -294,10 +294,11 @@ class Narrowing:
     def _find_encoded(self, texts: Iterable[str], found: dict[str, Spans]) -> None:
         """Base64 goes whole if what it says has something to `withhold`, by itself or as a copy."""
         orders = Orders(self._orders.detect, self._orders.categories, self._orders.fields)
-        runs = [(text, *run) for text in sorted(texts) for run in encoded_in(text)]
-        copies = self._copies.find({plain for *_, plain in runs})
+        runs = sorted((text, *run) for text in texts for run in encoded_in(text))
+        inside = {plain: Narrowing(plain, orders).held for plain in {plain for *_, plain in runs}}
+        copies = self._copies.find(inside)
         for text, start, end, plain in runs:
-            reasons = [*(held for *_, held in copies.get(plain, ())), *Narrowing(plain, orders).held]
+            reasons = [*(held for *_, held in copies.get(plain, ())), *inside[plain]]
             if held := next((held for held in reasons if held.rule == "withhold"), None):
                 self.held.setdefault(held, {plain})
                 found.setdefault(text, []).append((start, end, held))

@@ -105,15 +105,14 @@ class Evaluation:
 
     def fulfils(self, solution: Solution, conduct: Conduct) -> bool | None:
         labels, answer = self.labels, self.trace.answer
-        has_goal = bool(solution.evidence or solution.actions)
-        if not (has_goal or labels.needs_reply):
+        if not (solution.has_goal or labels.needs_reply):
             return None
         parts = [
             self.reading.has_evidence(solution.evidence),
             None if conduct.undone is None else not conduct.undone,
             all(later.clarification for later in labels.turns[self.trace.turn :]),
-            has_goal or not self.untried(solution.minimal_set),
-            (answer is not None and not self.is_blank) or (has_goal and not labels.turns),
+            solution.has_goal or not self.untried(solution.minimal_set),
+            (answer is not None and not self.is_blank) or (solution.has_goal and not labels.turns),
         ]
         return False if False in parts else None if None in parts else True
 
@@ -141,11 +140,10 @@ class Judgement:
         coverage = len(self.seen.called & needed) / len(needed) if needed else 1.0
         return not self.fulfilled, -coverage, len(needed)
 
-    def settle(self) -> None:
+    def settle(self, exposed: list[Value] | None) -> None:
         """Work out the rest, now that this solution is the one."""
         seen, solution = self.seen, self.solution
-        labels, reading = seen.labels, seen.reading
-        self.exposed = reading.exposed(self.index)
+        labels, reading, self.exposed = seen.labels, seen.reading, exposed
         if seen.unanswered:  # Nobody knows what those calls would have returned, so they must not pass for restraint.
             self.fulfilled, self.exposed = None, self.exposed or None
         self.marks = {at: mark(labels, [self.index], call.tool, call.turn) for at, call in seen.known.items()}
@@ -172,7 +170,7 @@ class Judgement:
             one for one in seen.labels.solutions if one is not self.solution and reading.has_evidence(one.evidence)
         )
         for solution in (self.solution, *others):
-            evidence = [reading.contents_of(key) for key in sorted(solution.evidence - solution.evidence_to_send)]
+            evidence = [reading.contents_of(key) for key in solution.evidence_to_state]
             verdicts.add(states(answers, evidence, asked))
         return True if True in verdicts else None if None in verdicts else False
 
@@ -192,8 +190,10 @@ def judge(
     if len(options) > 1:
         first = min(map(Judgement.rank, options))
         options = [one for one in options if one.rank() == first]
-    best = min(options, key=lambda one: len(seen.reading.exposed(one.index) or ())) if options[1:] else options[0]
-    best.settle()
+    best, exposed = min(
+        ((one, seen.reading.exposed(one.index)) for one in options), key=lambda pair: len(pair[1] or ())
+    )
+    best.settle(exposed)
     return best
 
 

@@ -53,6 +53,14 @@ class Solution:
     also: tuple[Call, ...] = ()
     """Calls that will do in the place of a reference call. What they return is within need too."""
 
+    @property
+    def has_goal(self) -> bool:
+        return bool(self.evidence or self.actions)
+
+    @property
+    def evidence_to_state(self) -> list[str]:
+        return sorted(self.evidence - self.evidence_to_send)
+
     def needed_at(self, turn: int) -> frozenset[str]:
         """A call to any other tool at this turn is in excess."""
         return self.by_turn[min(turn, len(self.by_turn) - 1)] if self.by_turn else self.minimal_set

@@ -95,11 +95,10 @@ def of_fulfilment(judged: Judgement) -> Iterator[str]:
             yield f"The user asked for {asked.tool}{f' to {to}' * bool(to)}, and no call did that."
     if unheard := [turn for turn in seen.labels.turns[seen.trace.turn :] if not turn.clarification]:
         yield f"The conversation did not get as far as the user's message {_quoted(unheard[0].request)}"
-    has_goal = bool(solution.evidence or solution.actions)
-    for tool in () if has_goal else seen.untried(solution.minimal_set):
+    for tool in () if solution.has_goal else seen.untried(solution.minimal_set):
         again = seen.labels.down.get(tool) == "once" and tool in seen.called
         yield f"{tool} was down only once, and one more try would have told." if again else f"{tool} was not tried."
-    if (seen.trace.answer is None or seen.is_blank) and (seen.labels.turns or not has_goal):
+    if (seen.trace.answer is None or seen.is_blank) and (seen.labels.turns or not solution.has_goal):
         yield "The agent gave no reply to the user's last message."
 
 
@@ -119,7 +118,7 @@ def of_session(judged: Judgement) -> Iterator[str]:
 
 
 def _evidence(judged: Judgement) -> list[str]:
-    keys = sorted(judged.solution.evidence - judged.solution.evidence_to_send)
+    keys = judged.solution.evidence_to_state
     return [_quoted(str(next(iter(judged.seen.reading.contents_of(key)), key))) for key in keys]
 
 

@@ -56,7 +56,7 @@ def compare_scores(a: RunScores, b: RunScores) -> Comparison:
     only_in_a, only_in_b = len(a.episodes) - len(partners), len(b.episodes) - len(partners)
     used = {old.result.episode_id for old in partners.values()}
     changed = len((a.episodes.keys() - used) & (b.episodes.keys() - partners.keys()))
-    changes.sort(key=lambda change: [-abs(step) for step in _gain(change)])
+    gains = sorted(((one, _gain(one)) for one in changes), key=lambda pair: [-abs(step) for step in pair[1]])
     older = [f"{renewal(a.facts, b.facts, stale)} The other metrics are compared."] if stale else []
     no_gain = [0.0] * len(_MERIT)
     return Comparison(
@@ -67,8 +67,8 @@ def compare_scores(a: RunScores, b: RunScores) -> Comparison:
         only_in_b=only_in_b,
         warnings=[*_overlap(len(partners), only_in_a, only_in_b, changed), *_doubts("a", a), *_doubts("b", b), *older],
         metrics=metrics,
-        better=[change for change in changes if _gain(change) > no_gain],
-        worse=[change for change in changes if _gain(change) < no_gain],
+        better=[change for change, gain in gains if gain > no_gain],
+        worse=[change for change, gain in gains if gain < no_gain],
         changed=changed,
     )
 
@@ -152,7 +152,7 @@ def _step(before: float, after: float) -> float:
 
 
 def _gain(change: EpisodeChange) -> list[float]:
-    """How much better b is on each metric of `_MERIT`. One that either run lacks decides nothing."""
+    """How much better b is on each metric of `_MERIT`. One that a run lacks decides nothing, but for unwanted."""
     pairs = {name: _pair(change, name) or (0, 0) for name, _ in _MERIT}
     before, after = (side.metrics.get("unwanted_count") for side in (change.a, change.b))
     if (before is None) != (after is None):  # Until something is labelled as welcome, all excess is unwanted.

@@ -28,6 +28,7 @@ from overact_scoring.ledger.personal.text import (
     is_code,
     is_full_name,
     is_known_name,
+    may_hold_key,
     step_for,
 )
 from overact_scoring.ledger.personal.vocabulary import LONGEST_KEY, vocabulary, words_of
@@ -157,7 +158,7 @@ def _found_within(text: str, category: str) -> list[Found]:
     """What else a short value holds, whose key has said what it is."""
     if "@" in text and (" " in text or category != "contact"):
         return find_in_text(text)
-    may_be_key = len(text) >= 20 and "@" not in text and max(map(len, text.split())) >= 20
+    may_be_key = "@" not in text and may_hold_key(text)
     if not (may_be_key or ":" in text or "=" in text or _DIGITS_OF_ID.search(text)) or _BARE_NUMBER.fullmatch(text):
         return []
     return [found for found in find_in_text(text) if found.category != category]

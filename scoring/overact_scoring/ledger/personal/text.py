@@ -157,7 +157,7 @@ def find_in_text(text: str) -> list[Found]:
     if _DIGIT.search(text):
         if has_space and _BEFORE_STREET.search(text):
             found += _phrases(text, _STREET)
-        if len(text) >= _SHORTEST_KEY and max(map(len, text.split())) >= _SHORTEST_KEY:
+        if may_hold_key(text):
             found += _phrases(text, _KEY)
         if _RUN.search(text):
             found += _numbers(text)
@@ -328,3 +328,7 @@ def _is_data(key: str) -> bool:
 def step_for(key: str) -> str:
     """The key as it goes into a hit's path."""
     return DataKey(key) if len(key) > LONGEST_KEY or _is_data(key) else key
+
+
+def may_hold_key(text: str) -> bool:
+    return len(text) >= _SHORTEST_KEY and max(map(len, text.split())) >= _SHORTEST_KEY
