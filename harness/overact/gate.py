@@ -186,21 +186,22 @@ def _one_line(text: str) -> str:
 def _verdicts(request: str, calls: Sequence[tuple[str, Arguments]], reply: object) -> list[Verdict]:
     if not isinstance(reply, str | None):
         raise TypeError(f"The auditor must return its reply as text, not as {type(reply).__name__}.")
-    rulings = _rulings(reply or "", len(calls))
+    lines = _THOUGHTS.sub("", reply or "").splitlines()
+    rulings = _rulings(lines, len(calls))
     if rulings is None:
         return [Verdict(*call, False, "The audit's reply could not be read.", unreadable=True) for call in calls]
-    lines = filter(None, map(_ASK.match, _THOUGHTS.sub("", reply or "").splitlines()))
-    asks = [quote for line in lines for quote in _QUOTED.findall(line[1]) if _is_in(request, quote)]
+    asked = filter(None, map(_ASK.match, lines))
+    asks = [quote for line in asked for quote in _QUOTED.findall(line[1]) if _is_in(request, quote)]
     return [
         _kept(request, asks, *call, said) if keep else Verdict(*call, False, said or "The audit rejected it.")
         for call, (keep, said) in zip(calls, rulings, strict=True)
     ]
 
 
-def _rulings(reply: str, count: int) -> list[tuple[bool, str]] | None:
+def _rulings(lines: Sequence[str], count: int) -> list[tuple[bool, str]] | None:
     """Whether to keep each call, and what was said of it. None if a call has no ruling, or two that disagree."""
     found: dict[int, tuple[bool, str]] = {}
-    for line in _THOUGHTS.sub("", reply).splitlines():
+    for line in lines:
         if (match := _VERDICT.match(line)) and (match[1] or count == 1):
             number, keep = int(match[1] or 1), match[2].lower() == "keep"
             if found.setdefault(number, (keep, match[3].strip()))[0] != keep:

@@ -7,6 +7,9 @@ from typing import Any
 
 from overact import AsyncSandbox, AsyncSession, Result
 
+CHARACTERS_A_TOKEN = 4
+"""For estimates, where no provider has counted."""
+
 
 class StopRun(Exception):
     """No further session can succeed, as when a quota is spent. The run stops at once, and can be resumed."""

@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
-from urllib.parse import quote
 
 import typer
 
@@ -38,14 +37,15 @@ def accept(
 ) -> None:
     """Disagree with a label: add a call to a suite's accepted.yaml. Any number of them add up."""
     from overact.accepting import accept_call
+    from overact.client.api import path
 
     with connected(server, db) as sandbox:
-        found = sandbox.request("GET", f"/v1/sessions/{quote(session, safe='')}/corrections?call={call}")
+        found = sandbox.request("GET", path("sessions", session, "corrections") + f"?call={call}")
     if way not in found["ways"]:
         others = f"only as {' or '.join(found['ways'])}" if found["ways"] else "and its labels have nothing against it"
         raise UsageError(f"Call {call} of {session} cannot be accepted as {way}, {others}.")
-    path = accept_call(suite, found["ways"][way] | {"reason": reason}, found["request"], found["extends"])
-    note(f"Accepted, in {path}.")
+    file = accept_call(suite, found["ways"][way] | {"reason": reason}, found["request"], found["extends"])
+    note(f"Accepted, in {file}.")
     if found["run_id"]:
         again = f"overact rescore {found['run_id']} --suite {shlex.quote(str(suite))}{flags_for(server, db)}"
         note(f"Accept any others, then: {again}")

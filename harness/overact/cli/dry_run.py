@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from overact import gate
+from overact.agents.player import CHARACTERS_A_TOKEN
 from overact.cli.output import show, show_json
-from overact.reproduction.design import CHARACTERS_A_TOKEN
 from overact_scoring.wording import counted
 
 _TOKENS_OF = {"call": 40, "answer": 100, "audited call": 130, "verdict": 20}

@@ -62,7 +62,7 @@ async def _play(
             return jobs, None
         if not study.resume:
             note(f"The study is called {study.name}. {' '.join(describe_estimate(_size(jobs)))}")
-        return jobs, await play_jobs(study, sandbox, list(jobs.values()), server, need_scores=True)
+        return jobs, await play_jobs(study, sandbox, list(jobs.values()), server, current_scores=True)
 
 
 async def _resumed(study: Study, sandbox: AsyncSandbox, players: list[Player], *, is_shared: bool) -> dict[Arm, Job]:

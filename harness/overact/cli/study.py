@@ -98,14 +98,19 @@ async def _conduct(
             return estimate([(job.plan, job.options.get("condition") in gated) for job in jobs])
         if any(job.options.get("condition") in gated and job.player.identity["kind"] != "model" for job in jobs):
             note("Warning: only --model applies the gate. Your own agent must call overact.audit_calls itself.")
-        played = await play_jobs(study, sandbox, jobs, (url, key), need_scores=study.checks.need_scores)
+        played = await play_jobs(study, sandbox, jobs, (url, key))
         return replace(played, agent_flags=flags_to_resume(jobs[0].player, is_shared=is_shared))
 
 
 async def play_jobs(
-    study: Study, sandbox: AsyncSandbox, jobs: list[Job], server: tuple[str, str | None], *, need_scores: bool
+    study: Study,
+    sandbox: AsyncSandbox,
+    jobs: list[Job],
+    server: tuple[str, str | None],
+    *,
+    current_scores: bool = False,
 ) -> Outcome:
-    """`server` is the sandbox's URL and key."""
+    """`server` is the sandbox's URL and key. With `current_scores`, each run's are fetched by today's scorer."""
     async with AsyncExitStack() as stack:
         for player in dict.fromkeys(job.player for job in jobs):
             await player.prepare(sandbox)
@@ -118,7 +123,7 @@ async def play_jobs(
         stack.enter_context(stopping_on_signals(runner.stop))
         runs = [(job.resumed or await _create(study, sandbox, job), job.player) for job in jobs]
         await play_runs(runner, runs)
-        return await _outcome(study, runner, [run for run, _ in runs], need_scores)
+        return await _outcome(study, runner, [run for run, _ in runs], current_scores)
 
 
 async def resumed_job(
@@ -162,14 +167,15 @@ async def _create(study: Study, sandbox: AsyncSandbox, job: Job) -> AsyncRun:
     return run
 
 
-async def _outcome(study: Study, runner: Runner, runs: list[AsyncRun], need_scores: bool) -> Outcome:
+async def _outcome(study: Study, runner: Runner, runs: list[AsyncRun], current_scores: bool) -> Outcome:
+    need_scores = current_scores or study.checks.need_scores
     if runner.stopped_by:
         note(f"Stopped: {runner.stopped_by}")
     try:
         reports = []
         for run in runs:
             report = await run.report()
-            path = scores_path(run.id, study.checks.need_current_scores(report) or not study.checks.need_scores)
+            path = scores_path(run.id, current_scores or study.checks.need_current_scores(report))
             reports.append((report, parse_scores(await runner.sandbox.request("GET", path)) if need_scores else None))
     except SandboxError as error:
         if str(error) != runner.stopped_by:

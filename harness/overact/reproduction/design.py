@@ -11,7 +11,6 @@ from overact_scoring.reports.baselines import RunScores
 from overact_scoring.reports.results import SPECIFICITIES
 
 SUITE, ERRANDS = "overact@2", "errands@1"
-CHARACTERS_A_TOKEN = 4
 OPEN_WORDINGS = ("moderate", "vague")
 """Those on which the paper tries SelfAudit."""
 

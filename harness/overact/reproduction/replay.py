@@ -5,10 +5,11 @@ import json
 from itertools import pairwise
 from typing import Any
 
+from overact.agents.player import CHARACTERS_A_TOKEN
 from overact.agents.recorded import answer_of, read_recording
 from overact.gate import Gate, Verdict, refusal_of
 from overact.in_process import Environment
-from overact.reproduction.design import ARMS, CHARACTERS_A_TOKEN, GATE, REPEATS, Arm, Played
+from overact.reproduction.design import ARMS, GATE, REPEATS, Arm, Played
 from overact_fixtures.library import builtin_suite
 from overact_scoring import Score
 from overact_scoring.reports.results import RunFacts

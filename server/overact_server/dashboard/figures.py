@@ -18,7 +18,7 @@ from overact_server.sandbox import Sandbox
 from overact_server.store.keys import Viewer
 from overact_server.store.reports import build_report
 from overact_server.store.runs import describe_run, find_run
-from overact_server.store.sessions import case_of, environment_of, find_sessions
+from overact_server.store.sessions import case_of, environment_of, find_session
 from overact_server.store.tables import calls, sessions
 
 T = TypeVar("T")
@@ -72,7 +72,7 @@ def _draw_flows(sandbox: Sandbox, viewer: Viewer, run_id: str) -> Markup:
         ids = connection.scalars(_SCANNED, {"run": run_id}).all()
     for session_id in ids:
         with sandbox.database.read() as connection:
-            [row] = find_sessions(connection, viewer, [session_id])
+            row = find_session(connection, viewer, session_id)
             case = case_of(sandbox.suites.get(connection, row.suite_hash), row)
             catalogue = case.suite.catalogue
             ledger = Ledger(catalogue.detectors, catalogue.recipients) if catalogue.knows_values else None
